@@ -1,0 +1,1 @@
+"""The rxwatch daemon: posts in, flagged events out."""

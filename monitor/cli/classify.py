@@ -1,0 +1,82 @@
+"""`rxwatch classify`."""
+
+import os
+import select
+import stat
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+import msgspec
+
+from monitor.cli.collector import spare_the_collector
+from monitor.errors import Problem
+from monitor.events.composer import named
+from monitor.files.reader import read_rows
+from monitor.files.row import Row
+from monitor.pipeline import Pipeline, Verdicts
+from monitor.posts.record import Record
+from monitor.settings import Settings
+
+_BYTES_AT_ONCE = 8 * 2**20
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+def classify_file(settings: Settings, file: str) -> int:
+    """Print a line for each post, and return the exit status."""
+    pipeline, status, done = Pipeline(settings), 0, 0
+    spare_the_collector()
+    for rows in _batches(file, settings.batch_records):
+        records = [Record("", 0, done + n, 0, None, row.payload) for n, row in enumerate(rows, 1)]
+        faults = [(row.line, row.fault) for row in rows if row.fault]
+        for reading in pipeline.read(records):
+            sys.stdout.buffer.write(_encode_lines(_results(pipeline, pipeline.score(reading))))
+            for record, unreadable in reading.unreadable:
+                faults += [(rows[record.offset - done - 1].line, fault.detail) for fault in unreadable]
+        sys.stdout.buffer.flush()
+        for line, fault in sorted(faults):
+            click.echo(f"{file}: line {line}: {fault}", err=True)
+        status, done = status or int(bool(faults)), done + len(rows)
+    return status
+
+
+def _batches(file: str, size: int) -> Iterator[list[Row]]:
+    """Full batches, or from a pipe whatever has come when it runs dry."""
+    live = file == "-" and not stat.S_ISREG(os.fstat(0).st_mode)
+    rows: list[Row] = []
+    held = 0
+    try:
+        for row in read_rows(file):
+            rows.append(row)
+            held += len(row.payload)
+            if (
+                len(rows) >= size
+                or held > _BYTES_AT_ONCE
+                or (live and not select.select([0], [], [], 0.002)[0])
+            ):
+                yield rows
+                rows, held = [], 0
+    except Problem:
+        yield rows  # What came before the damage still counts.
+        raise
+    yield rows
+
+
+def _results(pipeline: Pipeline, verdicts: Verdicts) -> list[dict[str, Any]]:
+    posts = verdicts.reading.posts
+    results: list[dict[str, Any]] = [
+        {"id": post.id, "flags": (), "scores": scores}
+        for post, scores in zip(posts, named(verdicts.scored.scores), strict=True)
+    ]
+    for row, events in pipeline.events(verdicts).items():
+        results[row] |= {
+            "flags": [event.label for event in events],
+            "text": events[0].post.text,
+            "drugs": [vars(drug) for drug in events[0].drugs],
+            "reactions": [vars(reaction) for event in events for reaction in event.reactions],
+            "evidence": [vars(word) | {"task": event.task} for event in events for word in event.evidence],
+        }
+    for before, post, reason in reversed(verdicts.reading.skipped):
+        results.insert(before, {"id": post.id, "flags": (), "skipped": reason})
+    return results

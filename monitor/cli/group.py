@@ -1,0 +1,31 @@
+"""How every command ends when something is wrong."""
+
+from typing import Any
+
+import click
+
+from monitor.errors import Interrupted, Problem
+
+_EXTRAS = {"torch": "teach", "transformers": "teach", "tensorflow": "keras", "keras": "keras"}
+
+
+class Commands(click.Group):
+    """Shows a `Problem` as one line, and names the extra that holds a missing library."""
+
+    def __init__(self, *arguments: Any, extra: str = "", **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._extra = extra
+        self.context_settings.update(help_option_names=["-h", "--help"], max_content_width=100)
+
+    def invoke(self, ctx: click.Context) -> object:
+        """Run the command."""
+        try:
+            return super().invoke(ctx)
+        except (Problem, Interrupted) as problem:
+            raise click.ClickException(str(problem)) from problem
+        except ModuleNotFoundError as error:
+            extra = _EXTRAS.get(error.name or "", self._extra)
+            if not extra:
+                raise
+            extra = self._extra if extra == "keras" and self._extra else extra
+            raise click.ClickException(f"this needs {error.name}: install rxwatch[{extra}]") from error

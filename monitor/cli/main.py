@@ -1,0 +1,130 @@
+"""`rxwatch`. Each command imports its own work, so that `--help` is quick."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from monitor.cli.group import Commands
+from monitor.cli.moment import MOMENT
+from monitor.cli.options import with_settings
+from monitor.settings import Settings
+
+_TASKS = ["drug", "intake", "adr", "vaccination"]
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="rxwatch")
+def main() -> None:
+    """Watch social media for drug mentions, intake, adverse reactions and flu vaccination."""
+    # A worker uses one core. These libraries would otherwise start a thread on each.
+    for variable in ("OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
+        os.environ.setdefault(variable, "1")
+
+
+@main.command()
+@with_settings("kafka", "topics", "worker", "pipeline", "events", "telemetry")
+def run(settings: Settings) -> None:
+    """Score the input topic and publish events."""
+    from monitor.cli.daemons import run_worker
+
+    run_worker(settings)
+
+
+@main.command()
+@with_settings("kafka", "topics", "signals", "telemetry")
+def signals(settings: Settings) -> None:
+    """Publish a signal when a series of events surges."""
+    from monitor.cli.daemons import run_signaller
+
+    run_signaller(settings)
+
+
+@main.command()
+@click.option("--seconds", type=click.FloatRange(0, min_open=True), help="Stop after this long.")
+@click.option("--feed-only", is_flag=True, help="Only feed the sample posts to a real cluster.")
+@with_settings("kafka", "topics", "worker", "pipeline", "events", "telemetry")
+def demo(settings: Settings, seconds: float | None, feed_only: bool) -> None:
+    """Run it all on an embedded broker, with sample posts.
+
+    With --bootstrap-servers it uses that cluster, and unless told otherwise its topics and group
+    start with "demo", so that made-up posts stay out of real counts.
+    """
+    from monitor.demo.show import show
+
+    show(settings, seconds, feed_only=feed_only)
+
+
+@main.command()
+@click.argument("file")
+@with_settings("pipeline")
+def classify(settings: Settings, file: str) -> None:
+    """Score a file without Kafka: a JSON line for each post.
+
+    FILE is JSON Lines, a JSON array, CSV, TSV or plain text, gzipped or not; - is standard input.
+    """
+    from monitor.cli.classify import classify_file
+
+    raise SystemExit(classify_file(settings, file))
+
+
+@main.command()
+@click.argument("file")
+@with_settings("kafka", "topics")
+def publish(settings: Settings, file: str) -> None:
+    """Put a file, or standard input for -, on the input topic."""
+    from monitor.cli.publish import publish_file
+
+    raise SystemExit(publish_file(settings, file))
+
+
+@main.command()
+@click.argument(
+    "channels", nargs=-1, type=click.Choice([*_TASKS, "retractions", "signals", "review", "volume"])
+)
+@click.option("--since", type=MOMENT, help="Start at this time, such as 2027-01-31 or 2h.")
+@click.option("--from-start", is_flag=True, help="Start at the oldest event.")
+@click.option("--follow/--no-follow", default=True, help="Wait for more, or stop at the newest.")
+@with_settings("kafka", "topics")
+def tail(
+    settings: Settings, channels: tuple[str, ...], since: datetime | None, from_start: bool, follow: bool
+) -> None:
+    """Follow events: a table on a terminal, JSON Lines in a pipe."""
+    from monitor.cli.tail import tail_events
+
+    start = since.timestamp() if since else 0 if from_start or not follow else None
+    tail_events(settings, channels or [*_TASKS, "signals"], start, follow=follow)
+
+
+@main.command()
+@click.option("--since", type=MOMENT, help="Posts written from this time, such as 2027-01-31 or 7d.")
+@click.option("--until", type=MOMENT, help="Posts written before this time.")
+@click.option("--task", "tasks", type=click.Choice(_TASKS), multiple=True, help="Only this task. Repeatable.")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A new file, in place of standard output.",
+)
+@with_settings("kafka", "topics")
+def export(
+    settings: Settings,
+    since: datetime | None,
+    until: datetime | None,
+    tasks: tuple[str, ...],
+    output: Path | None,
+) -> None:
+    """Write a period's events as CSV, for review."""
+    from monitor.cli.export import export_events
+
+    export_events(settings, since, until, tasks or _TASKS, output)
+
+
+@main.command()
+@with_settings("kafka", "topics", "worker", "pipeline", "events", "telemetry")
+def check(settings: Settings) -> None:
+    """Try the settings, bundle, broker and topics, and say what to mend."""
+    from monitor.cli.check import check_all
+
+    raise SystemExit(check_all(settings))

@@ -1,0 +1,70 @@
+"""Gives a command a flag for each setting that it uses."""
+
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+from pydantic import SecretStr
+from pydantic.fields import FieldInfo
+
+from monitor.settings import PREFIX, Area, Settings
+
+Command = Callable[..., None]
+
+
+def with_settings(*areas: Area) -> Callable[[Command], Command]:
+    """The command gets the `Settings` as its first argument."""
+    fields = {
+        name: field
+        for name, field in Settings.model_fields.items()
+        if area_of(field) in areas and not is_secret(field)
+    }
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def configured(config: Path | None, **given: Any) -> None:
+            flags = {name: value for name in fields if (value := given.pop(name)) is not None}
+            settings = Settings.load(flags, os.environ, config)
+            from monitor.telemetry import logs
+
+            logs.configure(settings.log_level)
+            command(settings, **given)
+
+        for name, field in reversed(fields.items()):
+            _option(name, field)(configured)
+        about = "A TOML file of settings."
+        return click.option(
+            "--config", type=click.Path(path_type=Path), envvar=f"{PREFIX}CONFIG", help=about
+        )(configured)
+
+    return decorate
+
+
+def area_of(field: FieldInfo) -> str:
+    """The part of the product that a setting belongs to."""
+    return str(field.json_schema_extra["area"]) if isinstance(field.json_schema_extra, dict) else ""
+
+
+def is_secret(field: FieldInfo) -> bool:
+    """Secrets have no flag, since a command line is visible to others."""
+    return SecretStr in get_args(field.annotation)
+
+
+def _option(name: str, field: FieldInfo) -> Callable[[Command], Command]:
+    flag = name.replace("_", "-")
+    if field.annotation is bool:
+        about = f"{field.description} [default: {'on' if field.default else 'off'}]"
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=about)
+    about = field.description or ""
+    about += "" if field.default is None else f" [default: {field.default}]"
+    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else None
+    kind = "FILE" if name.endswith("_file") or name == "terms" else "VALUE"
+    return click.option(
+        f"--{flag}",
+        type=click.Choice(choices) if choices else str,
+        metavar=None if choices else kind,
+        help=about,
+    )

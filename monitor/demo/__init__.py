@@ -1,0 +1,1 @@
+"""The whole product on an embedded broker, with model-written sample posts."""

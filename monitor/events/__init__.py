@@ -1,0 +1,1 @@
+"""Decisions, and the events that carry them."""

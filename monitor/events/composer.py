@@ -1,0 +1,122 @@
+"""Builds events, samples, retractions and volume, within the privacy settings."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from monitor.events import identity
+from monitor.events.findings import Findings
+from monitor.events.message import source_of
+from monitor.events.schema import Event, HourlyCount, PostView, Retraction, Sample, Volume
+from monitor.models.scorer import Scored
+from monitor.posts.post import Post, Withdrawal
+from monitor.posts.record import Record, position
+from monitor.settings import Settings
+from monitor.tasks import LABELS, TASK_OF, Floats, Label, Task
+from monitor.text.preprocessor import Preprocessor
+from monitor.text.terms import Terms
+
+
+class Composer:
+    """Everything that leaves the pipeline about a post is put together here."""
+
+    def __init__(
+        self, settings: Settings, model: str, thresholds: dict[Task, float], preprocessor: Preprocessor
+    ) -> None:
+        self._settings, self._model, self._thresholds = settings, model, thresholds
+        self._preprocessor = preprocessor
+        self._drugs, self._reactions = Terms.shipped(settings.terms)
+        self._key = identity.key_from(settings.secret("pseudonym_secret"))
+
+    def events(
+        self, record: Record, post: Post, labels: Sequence[Label], scored: Scored, row: int
+    ) -> Iterator[Event]:
+        """One event for each label that a post was flagged with."""
+        quote, case = self._settings.include_text, post.case
+        findings = Findings(post.text, quote=quote)
+        view, source, scores = (
+            self._view(post, findings),
+            source_of(record),
+            named(scored.scores[row : row + 1])[0],
+        )
+        drugs, fingerprint = (findings.drugs(self._drugs), identity.fingerprint(findings.words, self._key))
+        for label in labels:
+            task = TASK_OF[label]
+            yield Event(
+                id=identity.digest(case, post.revision, task),
+                case=case,
+                revision=post.revision,
+                scores=scores,
+                model=self._model,
+                post=view,
+                source=source,
+                task=task,
+                label=label,
+                score=scores[label],
+                threshold=self._thresholds[task],
+                drugs=drugs,
+                reactions=findings.reactions(self._reactions) if task == "adr" else [],
+                evidence=findings.evidence(scored, row, task, self._preprocessor) if quote else [],
+                fingerprint=fingerprint,
+            )
+
+    def sample(self, record: Record, post: Post, scored: Scored, row: int) -> Sample | None:
+        """An unflagged post, if it is drawn. The draw depends on its case, so a replay repeats it."""
+        if zlib.crc32(post.case.encode()) >= self._settings.review_share * 2**32:
+            return None
+        return Sample(
+            id=identity.digest(post.case, post.revision, "review"),
+            case=post.case,
+            revision=post.revision,
+            scores=named(scored.scores[row : row + 1])[0],
+            model=self._model,
+            post=self._view(post, Findings(post.text, quote=False)),
+            source=source_of(record),
+        )
+
+    def volume(self, first: Record, posts: Sequence[Post]) -> Volume:
+        """The number of posts by the hour in which they were written."""
+        hours = Counter([(post.created or 0) // 3600 for post in posts])
+        return Volume(
+            id=identity.digest(self._settings.group, position(first), len(posts)),
+            model=self._model,
+            thresholds=self._thresholds,
+            hours=[
+                HourlyCount(hour=datetime.fromtimestamp(hour * 3600, UTC), scored=n)
+                for hour, n in sorted(hours.items())
+            ],
+        )
+
+    def _view(self, post: Post, findings: Findings) -> PostView:
+        return PostView(
+            platform=post.platform,
+            id=post.id,
+            created_at=datetime.fromtimestamp(post.created or 0, UTC),
+            lang=post.lang,
+            text=findings.text if self._settings.include_text else None,
+            truncated=post.truncated,
+            repost_of=post.repost_of,
+            tags=post.tags,
+            author=identity.pseudonym(post, self._key),
+            country=post.country if self._settings.include_country else None,
+        )
+
+
+def retraction(record: Record, withdrawal: Withdrawal) -> Retraction:
+    """The event for a post that is gone or replaced."""
+    case = f"{withdrawal.platform}:{withdrawal.first_id or withdrawal.id}"
+    return Retraction(
+        id=identity.digest(case, withdrawal.before_revision, withdrawal.reason),
+        case=case,
+        platform=withdrawal.platform,
+        post_id=withdrawal.id,
+        reason=withdrawal.reason,
+        before_revision=withdrawal.before_revision,
+        source=source_of(record),
+    )
+
+
+def named(scores: Floats) -> list[dict[Label, float]]:
+    """Posts' scores as they are published."""
+    return [dict(zip(LABELS, row, strict=True)) for row in scores.astype(float).round(5).tolist()]

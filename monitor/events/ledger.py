@@ -1,0 +1,86 @@
+"""The identity rules, for whatever reads events back."""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from typing import Generic, NamedTuple, TypeVar
+
+from monitor.events.schema import Retraction, Sample
+
+T = TypeVar("T")
+_ALL = 2**63
+
+
+class _Case(NamedTuple, Generic[T]):
+    revision: int
+    post: int
+    entries: dict[str, T]
+
+
+class Ledger(Generic[T]):
+    """Keeps one value for each event that stands, in whatever order the records arrive.
+
+    A repeated event counts once. A later revision replaces an earlier one. A retraction wins even
+    if it comes first. With a capacity, the cases and retractions seen longest ago are forgotten.
+    """
+
+    def __init__(self, capacity: int | None = None) -> None:
+        self._capacity = capacity
+        # Cases are kept by hash, which halves the memory that each takes.
+        self._cases: OrderedDict[int, _Case[T]] = OrderedDict()
+        self._floors: OrderedDict[int, int] = OrderedDict()
+        self._case_of_post: dict[int, int] = {}
+
+    def __iter__(self) -> Iterator[T]:
+        return (value for case in self._cases.values() for value in case.entries.values())
+
+    def admits(self, event: Sample) -> bool:
+        """Whether the event is new and has not been retracted or replaced."""
+        case, post = _keys(event)
+        if event.revision < max(self._floors.get(case, 0), self._floors.get(post, 0)):
+            return False
+        held = self._cases.get(case)
+        return (
+            not held
+            or event.revision > held.revision
+            or (event.revision == held.revision and _task(event) not in held.entries)
+        )
+
+    def replaced_by(self, event: Sample) -> list[T]:
+        """Remove and return the values of the event's earlier revisions."""
+        return self._remove(_keys(event)[0], event.revision)
+
+    def add(self, event: Sample, value: T) -> list[T]:
+        """Keep a value for an event that it `admits`. Returns those forgotten to make room."""
+        case, post = _keys(event)
+        self._cases.setdefault(case, _Case(event.revision, post, {})).entries[_task(event)] = value
+        if post != case:
+            self._case_of_post[post] = case
+        full = self._capacity is not None and len(self._cases) > self._capacity
+        return self._remove(next(iter(self._cases)), _ALL) if full else []
+
+    def retract(self, retraction: Retraction) -> list[T]:
+        """Remove and return the values that a retraction takes back."""
+        floor = _ALL if retraction.before_revision is None else retraction.before_revision
+        case = hash(retraction.case)
+        # A deletion names the revision that was showing, which after an edit is not the first.
+        for key in {case, self._case_of_post.get(case, case)}:
+            self._floors[key] = max(floor, self._floors.pop(key, 0))
+        while self._capacity is not None and len(self._floors) > 2 * self._capacity:
+            self._floors.popitem(last=False)
+        return self._remove(self._case_of_post.get(case, case), floor)
+
+    def _remove(self, case: int, below: int) -> list[T]:
+        held = self._cases.get(case)
+        if not held or held.revision >= below:
+            return []
+        del self._cases[case]
+        self._case_of_post.pop(held.post, None)
+        return list(held.entries.values())
+
+
+def _keys(event: Sample) -> tuple[int, int]:
+    return hash(event.case), hash(f"{event.post.platform}:{event.post.id}")
+
+
+def _task(event: Sample) -> str:
+    return getattr(event, "task", "")

@@ -1,0 +1,1 @@
+"""The one file reader, shared by `classify`, `publish` and the trainer."""

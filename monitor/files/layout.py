@@ -1,0 +1,90 @@
+"""Finds a table's delimiter and the meaning of its columns, with or without a header."""
+
+import csv
+import re
+from dataclasses import dataclass
+
+from monitor.errors import Problem
+from monitor.tasks import LABELS
+
+# For each field, the column names that mean it, the most specific first.
+_NAMES = {
+    "text": ("fulltext", "text", "tweettext", "tweet", "content", "body", "post", "message"),
+    "id": ("idstr", "tweetid", "postid", "statusid", "id"),
+    "label": ("label", "class"),
+    "created_at": ("createdat", "timestamp", "date"),
+    "lang": ("lang", "language"),
+    "task": ("task",),
+    "span": ("span",),
+}
+_LABEL = re.compile(rf"[0-3](?:\.0)?|yes|no|noadr|{'|'.join(LABELS)}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read the lines after line `header`, which is 0 for a table that has none."""
+
+    delimiter: str
+    width: int
+    columns: dict[str, int]
+    header: int
+
+
+def find_layout(sample: list[tuple[int, str]], suffix: str) -> Layout | None:
+    """The layout of a table that starts with these lines, or None for plain text."""
+    is_table = suffix in (".csv", ".tsv", ".tab")
+    headers = [
+        layout
+        for number, line in sample
+        for delimiter in "\t,;|"
+        if (layout := _as_header(number, line, delimiter))
+    ]
+    # A title, or a post, can hold the word "text" too. A real header names the most columns.
+    best = max(
+        (layout for layout in headers if "text" in layout.columns),
+        key=lambda layout: (len(layout.columns), -layout.header, layout.width, layout.delimiter),
+        default=None,
+    )
+    first = sample[0][0]
+    if best and (is_table or len(best.columns) > 1 or (best.header == first and _fits(best, sample))):
+        return best
+    named = any(layout.header == first and layout.width > 1 for layout in headers)
+    if not (named and headers[0].columns.keys() & {"id", "label"}):
+        if layout := _headerless([line.rstrip("\r\n").split("\t") for _, line in sample]):
+            return layout
+        if not is_table:
+            return None
+    raise Problem(f"line {first}: no column is named text, tweet or full_text; add such a header")
+
+
+def _as_header(number: int, line: str, delimiter: str) -> Layout | None:
+    if len(line) > 20_000:
+        return None
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    names = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
+    columns = {
+        field: names.index(name)
+        for field, known in _NAMES.items()
+        for name in reversed(known)
+        if name in names
+    }
+    if "text" in columns and names.count(names[columns["text"]]) > 1 and len(columns) > 1:
+        raise Problem(f"line {number}: two columns are named {cells[columns['text']].strip()}")
+    return Layout(delimiter, len(cells), columns, number) if columns else None
+
+
+def _fits(layout: Layout, sample: list[tuple[int, str]]) -> bool:
+    return all(line.count(layout.delimiter) >= layout.width - 1 for _, line in sample[1:3])
+
+
+def _headerless(rows: list[list[str]]) -> Layout | None:
+    """The shared task's files: tab-separated ids and a label, with the text among them."""
+    columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=False)]
+    text = max(range(len(columns)), key=lambda c: sum(cell.count(" ") for cell in columns[c]))
+    found = {"text": text}
+    for index, cells in enumerate(columns):
+        if index != text and all(map(_LABEL.fullmatch, cells)):
+            found["label"] = index
+        elif index != text and all(re.fullmatch(r"\S*\d\S*", cell) for cell in cells):
+            found.setdefault("id", index)
+    return Layout("\t", len(columns), found, 0) if len(found) > 1 else None

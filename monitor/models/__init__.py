@@ -1,0 +1,1 @@
+"""Bundles, the Keras network, and the engines that run it."""

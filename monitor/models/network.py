@@ -1,0 +1,141 @@
+"""The Keras network: stacked BiLSTMs, then context attention and an output for each task."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from monitor.tasks import COLUMNS, Ints, Task
+from monitor.text.vocabulary import FEATURES, FIRST_PIECE, IS_DRUG, WORD, Vocabulary
+
+# TensorFlow reads these once, as it is imported.
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+import keras
+import tensorflow as tf
+
+__all__ = ["SIGNATURE", "Shape", "Tensor", "Words", "build", "keras", "load", "pad", "tf"]
+
+Tensor = Any
+# Recurrent layers use a mask but do not pass it on. Every layer here is handed the mask itself.
+warnings.filterwarnings("ignore", ".*does not support masking")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Sizes and noise. The defaults are the paper's."""
+
+    dimensions: int = 100
+    cells: int = 150
+    attention: int = 300
+    noise: float = 0.3
+    word_dropout: float = 0.3
+    recurrent_dropout: float = 0.3
+    layer_dropout: float = 0.5
+    l2: float = 1e-4
+
+
+@keras.saving.register_keras_serializable("rxwatch")
+class Words(keras.layers.Layer):  # type: ignore[misc]
+    """A word's vector: its own, plus one for being a drug name, plus the mean of its pieces'."""
+
+    def __init__(self, words: int, buckets: int, dimensions: int, **options: object) -> None:
+        super().__init__(**options)
+        small = keras.initializers.RandomUniform(-0.05, 0.05)
+        self.own = self.add_weight((words + 1, dimensions), small, name="own")
+        self.drug = self.add_weight((dimensions,), "zeros", name="drug")
+        self.pieces = self.add_weight((buckets + 1, dimensions), "zeros", name="pieces")
+
+    def vectors(self, described: Tensor) -> Tensor:
+        """The vectors of words as `Vocabulary.describe` gives them."""
+        pieces = described[:, FIRST_PIECE:]
+        present = tf.cast(pieces > 0, tf.float32)
+        share = present / tf.maximum(tf.reduce_sum(present, 1, keepdims=True), 1)
+        vectors = tf.gather(self.own, described[:, WORD])
+        if self.pieces.shape[0] == 1:
+            return vectors
+        vectors += tf.cast(described[:, IS_DRUG, None], tf.float32) * self.drug
+        return vectors + tf.matmul(share[:, None], tf.gather(self.pieces, pieces))[:, 0]
+
+    def call(self, positions: Tensor, described: Tensor) -> Tensor:
+        """The vector at each position of each post."""
+        return tf.gather(self.vectors(described), tf.maximum(positions - 1, 0))
+
+
+@keras.saving.register_keras_serializable("rxwatch")
+class ContextAttention(keras.layers.Layer):  # type: ignore[misc]
+    """e = tanh(W h + b), a = softmax(e . u), r = sum(a h)."""
+
+    def __init__(self, units: int, l2: float, **options: object) -> None:
+        super().__init__(**options)
+        self.units, self.l2 = units, l2
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        """Make W, b and u."""
+        penalty = keras.regularizers.L2(self.l2) if self.l2 else None
+        self.kernel = self.add_weight((shape[-1], self.units), regularizer=penalty, name="kernel")
+        self.bias = self.add_weight((self.units,), "zeros", name="bias")
+        self.context = self.add_weight((self.units, 1), name="context")
+
+    def call(self, states: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        """The summary r of each post, and the weights a."""
+        energy = (tf.tanh(states @ self.kernel + self.bias) @ self.context)[..., 0]
+        weights = tf.nn.softmax(tf.where(present, energy, -1e9))
+        return tf.reduce_sum(states * weights[..., None], 1), weights
+
+
+def build(vocabulary: Vocabulary, tasks: Sequence[Task], shape: Shape) -> keras.Model:
+    """One encoder with a model for each task on top.
+
+    It takes what `pad` gives, and returns the tasks' log-odds against "no" side by side, and their
+    attention by position. `monitor.tasks.probabilities` is the sigmoid or softmax.
+    """
+    layers = keras.layers
+    penalty = keras.regularizers.L2(shape.l2) if shape.l2 else None
+    positions = keras.Input((None,), dtype="int32", name="positions")
+    described = keras.Input((FEATURES,), dtype="int32", name="described")
+    words = Words(len(vocabulary.words), vocabulary.buckets, shape.dimensions, name="words")
+    states = layers.GaussianNoise(shape.noise)(words(positions, described))
+    states = layers.Dropout(shape.word_dropout)(states)
+    present = keras.ops.not_equal(positions, 0)
+    for name in ("lower", "upper"):
+        cells = layers.LSTM(
+            shape.cells,
+            return_sequences=True,
+            recurrent_dropout=shape.recurrent_dropout,
+            kernel_regularizer=penalty,
+            use_cudnn=False,
+        )
+        states = layers.Bidirectional(cells, name=name)(states, mask=present)
+        states = layers.Dropout(shape.layer_dropout)(states)
+    logits, attention = [], []
+    for task in tasks:
+        attend = ContextAttention(shape.attention, shape.l2, name=f"{task}_attention")
+        summary, weights = attend(states, present)
+        width = COLUMNS[task].stop - COLUMNS[task].start
+        logits.append(layers.Dense(width, kernel_regularizer=penalty, name=task)(summary))
+        attention.append(weights)
+    outputs = [keras.ops.concatenate(logits, 1), keras.ops.stack(attention, 2)]
+    return keras.Model([positions, described], outputs)
+
+
+def load(path: Path) -> keras.Model:
+    """A saved network. Safe mode refuses one that holds code."""
+    return keras.saving.load_model(path, compile=False, safe_mode=True)
+
+
+SIGNATURE = [tf.TensorSpec((None, None), tf.int32), tf.TensorSpec((None, FEATURES), tf.int32)]
+
+
+def pad(posts: Sequence[Sequence[str]], vocabulary: Vocabulary) -> tuple[Ints, Ints]:
+    """A batch as the network takes it: for each position a row number from 1, and those rows."""
+    distinct = {word: row for row, word in enumerate(dict.fromkeys(chain(*posts)), 1)}
+    positions = np.zeros((len(posts), max(map(len, posts))), np.int32)
+    for row, tokens in zip(positions, posts, strict=True):
+        row[: len(tokens)] = [distinct[token] for token in tokens]
+    return positions, vocabulary.describe(list(distinct))

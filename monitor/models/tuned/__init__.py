@@ -1,0 +1,1 @@
+"""The default engine: 8-bit matrix products on ONNX Runtime, and the rest compiled by Numba."""

@@ -1,0 +1,1 @@
+"""From a record's payload to posts, one file a platform."""

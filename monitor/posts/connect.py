@@ -1,0 +1,81 @@
+"""Tweets as Kafka Connect's Twitter sources write them."""
+
+import re
+
+import msgspec
+from msgspec import Struct
+
+from monitor.posts.post import Id, Item, Payload, Post, Shapes, Short, Time, Unreadable, Withdrawal
+from monitor.posts.times import seconds
+from monitor.text.folding import unescape
+
+_KEY = re.compile(rb'"?(\d{1,20})"?|.*?\b(?:Status)?Id"? ?[:=] ?"?(\d{1,20})\b.*', re.DOTALL)
+
+
+class _User(Struct, rename="pascal"):
+    id: Id | None = None
+    protected: bool | None = None
+
+
+class _Place(Struct, rename="pascal"):
+    country_code: Short | None = None
+
+
+class _Status(Struct, rename="pascal"):
+    id: Id
+    text: str
+    created_at: Time = None
+    lang: Short | None = None
+    user: _User | None = None
+    place: _Place | None = None
+    retweet: bool | None = None
+    truncated: bool | None = None
+
+
+class _CamelUser(Struct):
+    id: Id | None = None
+    protected: bool | None = None
+
+
+class _CamelStatus(_Status, rename="camel"):
+    id: Id
+    text: str
+    created_at: Time = None
+    lang: Short | None = None
+    user: _CamelUser | None = None  # type: ignore[assignment]
+    retweet: bool | None = msgspec.field(default=None, name="isRetweet")
+
+
+def _post(status: _Status) -> list[Item]:
+    user, shared = status.user or _User(), status.retweet or status.text.startswith("RT @")
+    post = Post(
+        "twitter",
+        str(status.id),
+        unescape(status.text),
+        seconds(status.created_at),
+        status.lang,
+        user.id,
+        bool(user.protected),
+        repost_of="" if shared else None,
+        truncated=bool((status.truncated or shared) and "…" in status.text[-30:]),
+        country=status.place.country_code if status.place else None,
+    )
+    return [post]
+
+
+def _pascal(payload: Payload) -> list[Item]:
+    return _post(msgspec.json.decode(payload, type=_Status))
+
+
+def _camel(payload: Payload) -> list[Item]:
+    return _post(msgspec.json.decode(payload, type=_CamelStatus))
+
+
+def tombstone(key: bytes | None) -> list[Item]:
+    """A null value deletes the tweet that its key names."""
+    if key and len(key) < 4096 and (named := _KEY.fullmatch(key)):
+        return [Withdrawal("twitter", (named[1] or named[2]).decode(), "deleted")]
+    raise Unreadable("unknown_shape", "a null value whose key names no tweet")
+
+
+SHAPES: Shapes = [("Id Text", _pascal), ("id text createdAt user", _camel)]

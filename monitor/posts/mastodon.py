@@ -1,0 +1,104 @@
+"""Mastodon statuses, bare or inside the events of its streaming API."""
+
+import re
+
+import msgspec
+from msgspec import Struct
+
+from monitor.posts.post import (
+    Id,
+    Item,
+    Notice,
+    Payload,
+    Post,
+    Shapes,
+    Short,
+    Time,
+    Unreadable,
+    Withdrawal,
+    notice,
+)
+from monitor.posts.times import seconds
+from monitor.text.folding import unescape
+
+_BREAK = re.compile(r"<br\s?/?>|</(?:p|li|blockquote|pre|h\d)>")
+_TAG = re.compile(r"<[^<>]*>")
+_NOTICES = (
+    "notification",
+    "filters_changed",
+    "announcement",
+    "announcement.reaction",
+    "announcement.delete",
+    "notifications_merged",
+)
+
+
+class _Account(Struct):
+    id: Id | None = None
+    url: Short | None = None
+
+
+class _Status(Struct):
+    id: Id
+    uri: Short
+    visibility: str
+    content: str | None = None
+    text: str | None = None
+    spoiler_text: str | None = None
+    created_at: Time = None
+    edited_at: Time = None
+    language: Short | None = None
+    account: _Account | None = None
+    reblog: "_Status | None" = None
+
+
+class _Event(Struct):
+    event: str
+    payload: str | None = None
+
+
+_decode = msgspec.json.Decoder(_Status).decode
+
+
+def _status(payload: Payload) -> list[Item]:
+    status = _decode(payload)
+    source, account = status.reblog or status, status.account or _Account()
+    private = not {status.visibility, source.visibility} <= {"public", "unlisted"}
+    # The source text comes in place of the content only in the reply to a deletion.
+    if status.content is None and not private:
+        return [Withdrawal("mastodon", str(status.id), "deleted", status.uri)]
+    body = unescape(_TAG.sub("", _BREAK.sub("\n", source.content or ""))).strip()
+    post = Post(
+        "mastodon",
+        str(status.id),
+        f"{source.spoiler_text}\n{body}" if source.spoiler_text else body,
+        seconds(status.created_at),
+        source.language,
+        account.url or account.id,
+        private,
+        repost_of=source.uri if status.reblog else None,
+        first_id=status.uri,
+        revision=round(1000 * (seconds(status.edited_at) or 0)),
+    )
+    return [post]
+
+
+def _event(payload: Payload) -> list[Item]:
+    event = msgspec.json.decode(payload, type=_Event)
+    if event.event in ("update", "status.update") and event.payload:
+        return _status(event.payload.encode())
+    if event.event == "delete" and event.payload:
+        return [Withdrawal("mastodon", event.payload[:512], "deleted")]
+    if event.event == "conversation":
+        return [Post("mastodon", "", "", private=True)]
+    if event.event in _NOTICES:
+        return [Notice()]
+    raise Unreadable("unknown_shape", "a Mastodon event of an unknown kind")
+
+
+SHAPES: Shapes = [
+    ("uri visibility content", _status),
+    ("uri visibility text", _status),
+    ("only event payload stream", _event),
+    ("type account group_key", notice),
+]

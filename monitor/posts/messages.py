@@ -1,0 +1,32 @@
+"""Direct messages of every platform. They are recognised first, and only so as to be left alone."""
+
+from typing import Any
+
+import msgspec
+
+from monitor.posts.post import Item, Payload, Platform, Post, Reader, Shapes
+
+
+def _private(platform: Platform) -> Reader:
+    def read(payload: Payload) -> list[Item]:
+        fields: dict[str, Any] = msgspec.json.decode(payload)
+        inner = fields.get("direct_message")
+        own_id = (inner if isinstance(inner, dict) else fields).get("id", "")
+        return [Post(platform, str(own_id)[:512], "", private=True)]
+
+    return read
+
+
+_TWITTER = (
+    "direct_message",
+    "direct_message_events",
+    "message_create",
+    "text sender_id",
+    "text recipient_id",
+    "text recipient",
+)
+SHAPES: Shapes = [
+    *((keys, _private("twitter")) for keys in _TWITTER),
+    ("text sender sentAt", _private("bluesky")),
+    ("body dest", _private("reddit")),
+]

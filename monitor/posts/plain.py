@@ -1,0 +1,38 @@
+"""`{"id", "text"}` from any source, and the rows of files."""
+
+import msgspec
+
+from monitor.posts.post import Id, Item, Payload, Post, Shapes, Short, Time, Unreadable
+from monitor.posts.times import seconds
+
+
+class _Plain(msgspec.Struct, gc=False):
+    text: str | None = None
+    tweet: str | None = None
+    full_text: str | None = None
+    id: Id | None = None
+    tweet_id: Id | None = None
+    created_at: Time = None
+    lang: Short | None = None
+    author: Id | None = None
+    visibility: str | None = None
+    private: bool | None = None
+
+
+_decode = msgspec.json.Decoder(_Plain).decode
+
+
+def _read(payload: Payload) -> list[Item]:
+    plain = _decode(payload)
+    text = plain.full_text or plain.tweet or plain.text
+    if text is None:
+        raise Unreadable("wrong_type", "the text is null")
+    own_id = plain.id if plain.tweet_id is None else plain.tweet_id
+    private = bool(plain.private) or plain.visibility not in (None, "public", "unlisted")
+    created = seconds(plain.created_at)
+    return [
+        Post("plain", "" if own_id is None else str(own_id), text, created, plain.lang, plain.author, private)
+    ]
+
+
+SHAPES: Shapes = [("text", _read), ("full_text", _read), ("tweet", _read)]

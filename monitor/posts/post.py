@@ -1,0 +1,102 @@
+"""What a payload can hold, whichever platform sent it."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+
+Platform = Literal["twitter", "bluesky", "mastodon", "reddit", "plain"]
+Skip = Literal["private", "repost", "language", "empty"]
+Withdrawn = Literal["deleted", "dropped", "withheld", "edited"]
+Fault = Literal[
+    "invalid_json", "invalid_utf8", "binary", "wrong_type", "unknown_shape", "too_deep", "too_large"
+]
+
+# Bounded, so that no post can make an event that a broker would refuse.
+Short = Annotated[str, msgspec.Meta(max_length=512)]
+Id = Short | int
+Time = Short | float | None
+MOST_POSTS = 5000
+T = TypeVar("T")
+
+
+class Post(msgspec.Struct, gc=False):
+    """One revision of something that a person wrote."""
+
+    platform: Platform
+    id: str
+    text: str
+    created: float | None = None
+    """Seconds since 1970."""
+    lang: str | None = None
+    author: Id | None = None
+    private: bool = False
+    repost_of: str | None = None
+    """The original's id, or "" if the platform does not give it."""
+    first_id: str | None = None
+    """What names all its revisions, where that is not `id`."""
+    revision: int = 0
+    """0 as first posted, and higher with each edit."""
+    truncated: bool = False
+    country: str | None = None
+    tags: tuple[str, ...] = ()
+
+    @property
+    def case(self) -> str:
+        """The same for every revision."""
+        return f"{self.platform}:{self.first_id or self.id}"
+
+
+class Withdrawal(msgspec.Struct, gc=False):
+    """Word that a post is gone or, with `before_revision`, that its earlier revisions are."""
+
+    platform: Platform
+    id: str
+    reason: Withdrawn
+    first_id: str | None = None
+    before_revision: int | None = None
+
+
+class Notice(msgspec.Struct, gc=False):
+    """A known kind of record that holds no post: a like, a limit, a keep-alive."""
+
+
+class Unreadable(Exception):
+    """A payload, or part of one, that was not understood. The detail never quotes it."""
+
+    def __init__(self, fault: Fault, detail: str) -> None:
+        super().__init__(detail)
+        self.fault, self.detail = fault, detail
+
+
+Item = Post | Withdrawal | Notice | Unreadable
+Payload = bytes | msgspec.Raw
+Reader = Callable[[Payload], list[Item]]
+Shapes = list[tuple[str, Reader]]
+"""Readers, each after the top-level keys that tell its shape: "a b" needs both, and "only a b c"
+needs `a` and allows nothing beside it but `b` and `c`."""
+
+
+def notice(payload: Payload) -> list[Item]:
+    """The reader for shapes that hold no post."""
+    return [Notice()]
+
+
+def opens_with(value: msgspec.Raw, mark: str) -> bool:
+    """Tells an unparsed object, array or string."""
+    return memoryview(value)[0] == ord(mark)
+
+
+def each(parts: list[T], read: Callable[[T], Iterable[Item]]) -> list[Item]:
+    """Read a page, where one bad part does not lose the others."""
+    if len(parts) > MOST_POSTS:
+        raise Unreadable("too_large", f"a page of {len(parts)} posts; the limit is {MOST_POSTS}")
+    items: list[Item] = []
+    for number, part in enumerate(parts, 1):
+        try:
+            items += read(part)
+        except msgspec.ValidationError as error:
+            items.append(Unreadable("wrong_type", f"item {number}: {error}"))
+        except Unreadable as error:
+            items.append(Unreadable(error.fault, f"item {number}: {error.detail}"))
+    return items or [Notice()]

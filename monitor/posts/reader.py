@@ -1,0 +1,107 @@
+"""Recognises a payload by its top-level keys and hands it to its platform's reader."""
+
+import re
+from codecs import BOM_UTF8
+from functools import lru_cache
+
+import msgspec
+from msgspec import Raw
+
+from monitor.posts import bluesky, connect, mastodon, messages, plain, reddit, twitter_v1, twitter_v2
+from monitor.posts.post import Item, Notice, Payload, Reader, Shapes, Unreadable, each, opens_with
+
+LARGEST_RECORD = 16 * 2**20
+_ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})")
+_decode_outline = msgspec.json.Decoder(dict[str, Raw] | list[Raw]).decode
+
+
+class _Wrapped(msgspec.Struct):
+    payload: Raw
+
+
+def read(value: bytes | None, key: bytes | None = None) -> list[Item]:
+    """All that a record holds: never nothing, and never an exception."""
+    try:
+        if value is None:
+            return connect.tombstone(key)
+        if len(value) > LARGEST_RECORD:
+            raise Unreadable("too_large", f"{len(value)} bytes; the limit is {LARGEST_RECORD}")
+        try:
+            if not value.isascii():
+                value.decode()  # The parser checks only the strings that it is asked for.
+            return _dispatch(value)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return _mend(value)
+    except Unreadable as unreadable:
+        return [unreadable.with_traceback(None)]
+    except RecursionError:
+        return [Unreadable("too_deep", "the JSON is nested too deeply")]
+
+
+def _mend(value: bytes) -> list[Item]:
+    """Read a payload that the parser refused, or say why it cannot be read."""
+    if not value.strip():
+        return [Notice()]
+    if value[0] == 0 or value.startswith((b"Obj\x01", b"\xc3\x01")):
+        raise Unreadable("binary", "Avro or Protobuf framing; have the collector write JSON")
+    # A tweet that was cut in the middle of an emoji has half a surrogate pair.
+    value = _ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], value.removeprefix(BOM_UTF8))
+    try:
+        value.decode()
+        return _dispatch(value)
+    except UnicodeDecodeError as error:
+        raise Unreadable("invalid_utf8", f"not UTF-8 at byte {error.start}") from None
+    except msgspec.ValidationError as error:
+        raise Unreadable("wrong_type", str(error)) from None
+    except msgspec.DecodeError as error:
+        raise Unreadable("invalid_json", f"invalid JSON: {error}") from None
+
+
+def _dispatch(payload: Payload) -> list[Item]:
+    outline = _decode_outline(payload)
+    if isinstance(outline, list):
+        return each(outline, _element)
+    keys = tuple(outline)
+    return (_reader_for if len(payload) < 2**16 else _reader_for.__wrapped__)(keys)(payload)
+
+
+def _element(payload: Raw) -> list[Item]:
+    if opens_with(payload, "["):
+        raise Unreadable("too_deep", "an array inside an array")
+    return _dispatch(payload)
+
+
+def _unwrap(payload: Payload) -> list[Item]:
+    """Kafka Connect's envelope. With a string schema, the payload is JSON inside a string."""
+    inner = msgspec.json.decode(payload, type=_Wrapped).payload
+    if opens_with(inner, '"'):
+        return read(msgspec.json.decode(inner, type=str).encode())
+    return _dispatch(inner)
+
+
+def _unknown(payload: Payload) -> list[Item]:
+    raise Unreadable("unknown_shape", "no known platform has these keys, and none is named text")
+
+
+# The first that fits wins: private messages come first, and any other object with a text last.
+_SHAPES: Shapes = [
+    *messages.SHAPES,
+    ("schema payload", _unwrap),
+    *mastodon.SHAPES,
+    *bluesky.SHAPES,
+    *reddit.SHAPES,
+    *twitter_v1.SHAPES,
+    *twitter_v2.SHAPES,
+    *connect.SHAPES,
+    *plain.SHAPES,
+]
+
+
+@lru_cache(maxsize=128)
+def _reader_for(keys: tuple[str, ...]) -> Reader:
+    present = set(keys)
+    for shape, reader in _SHAPES:
+        first, *rest = shape.split()
+        if (rest[0] in present and present <= set(rest)) if first == "only" else {first, *rest} <= present:
+            return reader
+    return _unknown

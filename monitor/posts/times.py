@@ -1,0 +1,48 @@
+"""The ways in which platforms spell a time."""
+
+from datetime import UTC, datetime
+from email.utils import parsedate_tz
+from functools import lru_cache
+
+from monitor.posts.post import Unreadable
+
+_LAST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+# Java prints zones by name. `parsedate_tz` knows those of North America.
+_ZONES = {
+    "WET": "+0000", "WEST": "+0100", "BST": "+0100", "CET": "+0100", "CEST": "+0200",
+    "EET": "+0200", "EEST": "+0300", "MSK": "+0300", "SGT": "+0800", "HKT": "+0800",
+    "JST": "+0900", "KST": "+0900", "AEST": "+1000", "AEDT": "+1100", "NZST": "+1200",
+    "NZDT": "+1300", "BRT": "-0300",
+}  # fmt: skip
+_KNOWN_ZONES = {"UTC", "GMT", "EST", "EDT", "CST", "CDT", "MST", "MDT", "PST", "PDT"}
+
+
+def seconds(time: str | float | None) -> float | None:
+    """Seconds since 1970. A time without a zone is in UTC; a number's size tells its unit."""
+    if not time:
+        return None
+    moment = _from_text(time) if isinstance(time, str) else _from_number(time)
+    if not 0 <= moment < _LAST:
+        raise Unreadable("wrong_type", "the time is not between the years 1970 and 9998")
+    return moment
+
+
+def _from_number(number: float) -> float:
+    return next((number / unit for unit in (1, 1e3, 1e6, 1e9) if number / unit < 1e11), -1)
+
+
+@lru_cache(maxsize=4096)
+def _from_text(text: str) -> float:
+    try:
+        if text[:9].isdigit():
+            return _from_number(float(text))
+        if text[:4].isdigit():
+            moment = datetime.fromisoformat(text.removesuffix(" UTC"))
+            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        parts = [_ZONES.get(part, part) for part in text.split()]
+        named = {part for part in parts[3:] if part.isalpha() and part.isupper()}
+        if named <= _KNOWN_ZONES and (fields := parsedate_tz(" ".join(parts))):
+            return datetime(*fields[:6], tzinfo=UTC).timestamp() - (fields[9] or 0)
+    except (ValueError, OverflowError):
+        pass
+    raise Unreadable("wrong_type", "the time is not ISO 8601, Twitter's form or a Unix time")

@@ -1,0 +1,174 @@
+"""Twitter's v1.1 API: tweets from streams and REST, and the notices between them."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Struct
+
+from monitor.posts.post import (
+    Id,
+    Item,
+    Payload,
+    Post,
+    Shapes,
+    Short,
+    Time,
+    Unreadable,
+    Withdrawal,
+    Withdrawn,
+    each,
+    notice,
+)
+from monitor.posts.times import seconds
+from monitor.text.folding import unescape
+
+
+class Rule(Struct, gc=False):
+    """The collector's rule that a tweet matched."""
+
+    tag: Short | None = None
+
+
+Rules = Annotated[list[Rule], msgspec.Meta(max_length=200)]
+
+
+class _Identified(Struct, gc=False):
+    id: Id | None = None
+    id_str: Short | None = None
+
+
+class _User(_Identified):
+    protected: bool | None = None
+
+
+class _Extended(Struct, gc=False):
+    full_text: str
+
+
+class _Place(Struct, gc=False):
+    country_code: Short | None = None
+
+
+class Edit(_Identified):
+    """A tweet's revisions, the oldest first."""
+
+    edit_tweet_ids: list[Short] = []
+
+
+class _Tweet(_Identified):
+    text: str | None = None
+    full_text: str | None = None
+    extended_tweet: _Extended | None = None
+    truncated: bool | None = None
+    created_at: Time = None
+    timestamp_ms: Time = None
+    lang: Short | None = None
+    user: _User | None = None
+    place: _Place | None = None
+    retweeted_status: "_Tweet | None" = None
+    edit_history: Edit | None = None
+    matching_rules: Rules | None = None
+
+
+class _About(_Identified):
+    status: _Identified | None = None
+
+
+class _Compliance(Struct):
+    delete: _About | None = None
+    drop: _About | None = None
+    status_withheld: _About | None = None
+    tweet_edit: Edit | None = None
+
+
+class _Search(Struct):
+    statuses: list[msgspec.Raw]
+
+
+_decode = msgspec.json.Decoder(_Tweet).decode
+
+
+def tags_of(rules: Rules | None) -> tuple[str, ...]:
+    """The tags of the rules that have one."""
+    return tuple(rule.tag for rule in rules if rule.tag) if rules else ()
+
+
+def place_in(history: list[str], own_id: str) -> tuple[str | None, int]:
+    """A tweet's first id and revision, from its edit history."""
+    return (
+        (history[0], history.index(own_id) if own_id in history else len(history)) if history else (None, 0)
+    )
+
+
+def edited(own_id: str, history: list[str]) -> Withdrawal:
+    """Word that a tweet replaces its earlier revisions."""
+    first_id, revision = place_in(history, own_id)
+    return Withdrawal("twitter", own_id, "edited", first_id, revision)
+
+
+def _id(thing: _Identified) -> str:
+    # Numeric ids have often been through a float on the way.
+    return thing.id_str or ("" if thing.id is None else str(thing.id))
+
+
+def _tweet(payload: Payload) -> list[Item]:
+    tweet = _decode(payload)
+    source = tweet.retweeted_status or tweet
+    whole = source.extended_tweet.full_text if source.extended_tweet else source.full_text
+    text = whole or source.text
+    if text is None:
+        raise Unreadable("wrong_type", "the tweet has no text")
+    user, own_id = tweet.user or _User(), _id(tweet)
+    first_id, revision = (
+        place_in(tweet.edit_history.edit_tweet_ids, own_id) if tweet.edit_history else (None, 0)
+    )
+    post = Post(
+        "twitter",
+        own_id,
+        unescape(text),
+        seconds(tweet.timestamp_ms or tweet.created_at),
+        tweet.lang,
+        _id(user) or None,
+        bool(user.protected or (source.user and source.user.protected)),
+        None if source is tweet else _id(source),
+        first_id,
+        revision,
+        bool(source.truncated and not whole),
+        tweet.place.country_code if tweet.place else None,
+        tags_of(tweet.matching_rules),
+    )
+    return [post]
+
+
+def _search(payload: Payload) -> list[Item]:
+    return each(msgspec.json.decode(payload, type=_Search).statuses, _tweet)
+
+
+def _compliance(payload: Payload) -> list[Item]:
+    event = msgspec.json.decode(payload, type=_Compliance)
+    if event.tweet_edit:
+        return [edited(_id(event.tweet_edit), event.tweet_edit.edit_tweet_ids)]
+    about = event.delete or event.drop or event.status_withheld or _About()
+    reason: Withdrawn = "deleted" if event.delete else "dropped" if event.drop else "withheld"
+    if tweet_id := _id(about.status or about):
+        return [Withdrawal("twitter", tweet_id, reason)]
+    raise Unreadable("unknown_shape", "the notice names no tweet")
+
+
+USER_NOTICES = [
+    f"user_{verb}"
+    for verb in ("withheld", "delete", "undelete", "protect", "unprotect", "suspend", "unsuspend")
+]
+_NOTICES = ["limit", "warning", "disconnect", "friends", "friends_str", "scrub_geo", "undrop", *USER_NOTICES]
+
+SHAPES: Shapes = [
+    *(
+        (f"{marker} {text}", _tweet)
+        for marker in ("id_str", "retweeted_status", "extended_tweet", "truncated user")
+        for text in ("text", "full_text")
+    ),
+    ("statuses", _search),
+    *((f"only {key}", _compliance) for key in ("delete", "drop", "status_withheld", "tweet_edit")),
+    *((f"only {key}", notice) for key in _NOTICES),
+    ("event source target", notice),
+]

@@ -1,0 +1,205 @@
+"""The v2 API of Twitter and X: stream envelopes, pages, flattened tweets and compliance events."""
+
+import msgspec
+from msgspec import Raw, Struct
+
+from monitor.posts.post import (
+    Id,
+    Item,
+    Notice,
+    Payload,
+    Post,
+    Shapes,
+    Short,
+    Time,
+    Unreadable,
+    Withdrawal,
+    Withdrawn,
+    each,
+    notice,
+    opens_with,
+)
+from monitor.posts.times import seconds
+from monitor.posts.twitter_v1 import USER_NOTICES, Rules, edited, place_in, tags_of
+from monitor.text.folding import unescape
+
+
+class _Note(Struct, gc=False):
+    text: str
+
+
+class _User(Struct, gc=False):
+    id: Id | None = None
+    protected: bool | None = None
+
+
+class _Place(Struct, gc=False):
+    id: str | None = None
+    place_id: str | None = None
+    country_code: Short | None = None
+
+
+class _Written(Struct, gc=False):
+    """A tweet, or a reference to one, which holds the text too once flattened."""
+
+    id: Id | None = None
+    type: str | None = None
+    text: str | None = None
+    note_tweet: _Note | None = None
+    note_post: _Note | None = None
+
+
+class _Tweet(_Written):
+    created_at: Time = None
+    lang: Short | None = None
+    author_id: Id | None = None
+    author: _User | None = None
+    geo: _Place | None = None
+    referenced_tweets: list[_Written] | None = None
+    referenced_posts: list[_Written] | None = None
+    edit_history_tweet_ids: list[Short] | None = None
+    edit_history_post_ids: list[Short] | None = None
+    matching_rules: Rules | None = None
+    event_type: str | None = None
+    dm_conversation_id: Id | None = None
+
+
+class _Includes(Struct):
+    users: list[_User] = []
+    places: list[_Place] = []
+    tweets: list[_Written] = []
+    posts: list[_Written] = []
+
+
+class _Envelope(Struct):
+    data: Raw
+    includes: _Includes | None = None
+    matching_rules: Rules | None = None
+
+
+class _Subject(Struct):
+    id: Id
+
+
+class _Change(Struct):
+    tweet: _Subject | None = None
+    post: _Subject | None = None
+    edit_tweet_ids: list[Short] = []
+
+
+class _Job(Struct):
+    id: Id
+    action: str
+
+
+_decode = msgspec.json.Decoder(_Tweet).decode
+_decode_envelope = msgspec.json.Decoder(_Envelope).decode
+_REASONS: dict[str, Withdrawn] = {
+    "delete": "deleted",
+    "drop": "dropped",
+    "withheld": "withheld",
+    "tweet_edit": "edited",
+}
+_NOTICES = {"undrop", "scrub_geo", "user_profile_modification", *USER_NOTICES}
+
+
+class _Page:
+    """Reads tweets with what their envelope says about them."""
+
+    def __init__(self, includes: _Includes, rules: Rules | None) -> None:
+        self._protected = {user.id for user in includes.users if user.protected}
+        self._countries = {place.id: place.country_code for place in includes.places}
+        self._originals = {tweet.id: tweet for tweet in includes.tweets + includes.posts}
+        self._rules = rules
+
+    def read(self, payload: Payload) -> list[Item]:
+        tweet = _decode(payload)
+        if tweet.text is None:
+            return _compliance(payload)
+        references = tweet.referenced_tweets or tweet.referenced_posts or ()
+        shared = next((ref for ref in references if ref.type in ("retweeted", "reposted")), None)
+        original = shared and self._originals.get(shared.id, shared)
+        source = original if original and original.text else tweet
+        note = source.note_tweet or source.note_post
+        own_id, author, geo = ("" if tweet.id is None else str(tweet.id), tweet.author or _User(), tweet.geo)
+        post = Post(
+            "twitter",
+            own_id,
+            unescape(note.text if note else source.text or ""),
+            seconds(tweet.created_at),
+            tweet.lang,
+            tweet.author_id or author.id,
+            bool(
+                author.protected
+                or tweet.author_id in self._protected
+                or tweet.event_type
+                or tweet.dm_conversation_id
+            ),
+            str(shared.id or "")
+            if shared
+            else ""
+            if tweet.text.startswith("RT @") and not references
+            else None,
+            *place_in(tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or [], own_id),
+            source is tweet and tweet.text.startswith("RT @") and tweet.text.endswith("…"),
+            geo.country_code or self._countries.get(geo.place_id) if geo else None,
+            tags_of(tweet.matching_rules or self._rules),
+        )
+        return [post]
+
+
+_ALONE = _Page(_Includes(), None)
+
+
+def _envelope(payload: Payload) -> list[Item]:
+    envelope = _decode_envelope(payload)
+    page = _Page(envelope.includes or _Includes(), envelope.matching_rules)
+    if opens_with(envelope.data, "["):
+        return each(msgspec.json.decode(envelope.data, type=list[Raw]), page.read)
+    return page.read(envelope.data)
+
+
+def _compliance(payload: Payload) -> list[Item]:
+    for kind, body in msgspec.json.decode(payload, type=dict[str, Raw]).items():
+        if kind in _NOTICES:
+            return [Notice()]
+        if kind in _REASONS:
+            change = msgspec.json.decode(body, type=_Change)
+            if (subject := change.tweet or change.post) and kind == "tweet_edit":
+                return [edited(str(subject.id), change.edit_tweet_ids)]
+            if subject:
+                return [Withdrawal("twitter", str(subject.id), _REASONS[kind])]
+    raise Unreadable("unknown_shape", "neither a tweet with text nor a known compliance event")
+
+
+def _job_result(payload: Payload) -> list[Item]:
+    job = msgspec.json.decode(payload, type=_Job)
+    if job.action == "delete":
+        return [Withdrawal("twitter", str(job.id), "deleted")]
+    if job.action == "scrub_geo":
+        return [Notice()]
+    raise Unreadable("unknown_shape", "a compliance result with an unknown action")
+
+
+_MARKERS = (
+    "edit_history_tweet_ids",
+    "edit_history_post_ids",
+    "referenced_tweets",
+    "referenced_posts",
+    "note_tweet",
+    "note_post",
+    "author_id",
+    "conversation_id",
+    "__twarc",
+    "matching_rules",
+    "dm_conversation_id",
+    "event_type",
+)
+SHAPES: Shapes = [
+    *((f"{marker} text", _ALONE.read) for marker in _MARKERS),
+    ("only data includes matching_rules meta errors __twarc", _envelope),
+    ("id action reason", _job_result),
+    ("only errors meta __twarc", notice),
+    ("only meta __twarc", notice),
+    ("title detail type", notice),
+]

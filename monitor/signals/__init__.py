@@ -1,0 +1,1 @@
+"""Surge detection over the published events."""

@@ -1,0 +1,113 @@
+"""Makes kafka-python's clients, which have no type hints, from the settings."""
+
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka.errors import KafkaError
+
+from monitor.errors import Problem
+from monitor.posts.reader import LARGEST_RECORD
+from monitor.settings import Settings
+from monitor.stream.failures import translated
+
+Client = Any
+TRANSACTION_TIMEOUT_MS = 10_000
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Each client is a context manager. Opening one blocks for up to 5 s."""
+
+    settings: Settings
+    embedded: bool = False
+    """The demo's broker, which speaks an old protocol and makes topics as they are used."""
+
+    @contextmanager
+    def consumer(self, **options: object) -> Iterator[Client]:
+        """A consumer that sees only committed records and commits nothing by itself."""
+        defaults = {
+            "enable_auto_commit": False,
+            "isolation_level": "read_uncommitted" if self.embedded else "read_committed",
+            "allow_auto_create_topics": self.embedded,
+            "auto_offset_reset": "earliest",
+            "fetch_max_bytes": 8 * 2**20,
+        }
+        consumer = self._open(KafkaConsumer, defaults | options)
+        try:
+            yield consumer
+        finally:
+            with suppress(KafkaError):
+                consumer.close(autocommit=False, timeout_ms=2000)
+
+    @contextmanager
+    def producer(self, **options: object) -> Iterator[Client]:
+        """An idempotent producer. Closing it drops whatever has not been flushed."""
+        compression = self.settings.compression
+        defaults = {
+            "enable_idempotence": True,
+            "allow_auto_create_topics": self.embedded,
+            "compression_type": None if compression == "none" else compression,
+            "batch_size": 256 * 2**10,
+            "max_request_size": LARGEST_RECORD + 2**16,
+            "request_timeout_ms": TRANSACTION_TIMEOUT_MS,
+            "delivery_timeout_ms": 30_000,
+            "max_block_ms": 15_000,
+            "retry_backoff_ms": 20,
+        }
+        producer = self._open(KafkaProducer, defaults | options)
+        try:
+            yield producer
+        finally:
+            # close() flushes first, and gives up without stopping its thread if that times out.
+            with suppress(KafkaError):
+                producer.close(timeout=0)
+            producer._sender.force_close()
+
+    @contextmanager
+    def admin(self) -> Iterator[Client]:
+        """A client for topics and their settings."""
+        admin = self._open(KafkaAdminClient, {"request_timeout_ms": 10_000})
+        try:
+            yield admin
+        finally:
+            admin.close()
+
+    def _open(self, kind: Any, options: dict[str, object]) -> Client:
+        settings = self.settings
+        options |= {
+            "bootstrap_servers": settings.bootstrap_servers.replace(" ", "").split(","),
+            "client_id": "rxwatch",
+            "bootstrap_timeout_ms": 5000,
+            "reconnect_backoff_max_ms": 2000,
+            "metrics_enabled": False,
+            "api_version": (2, 3) if self.embedded else None,
+            "security_protocol": settings.security_protocol,
+        }
+        if settings.security_protocol.endswith("SSL"):
+            options |= {"ssl_context": self._tls(), "ssl_check_hostname": settings.tls_check_hostname}
+        if settings.sasl_username:
+            options |= {
+                "sasl_mechanism": settings.sasl_mechanism,
+                "sasl_plain_username": settings.sasl_username,
+                "sasl_plain_password": settings.secret("sasl_password"),
+            }
+        with translated(f"connecting to {settings.bootstrap_servers}", connecting=True):
+            return kind(**options)
+
+    def _tls(self) -> ssl.SSLContext:
+        settings = self.settings
+        try:
+            context = ssl.create_default_context(cafile=settings.tls_ca_file)
+            context.check_hostname = settings.tls_check_hostname
+            if settings.tls_cert_file:
+                password = settings.secret("tls_key_password") or ""
+                context.load_cert_chain(settings.tls_cert_file, settings.tls_key_file, password)
+        except OSError as error:
+            raise Problem(
+                f"cannot load the TLS files; check that they are PEM, and tls_key_password ({error})"
+            ) from error
+        return context

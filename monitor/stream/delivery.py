@@ -1,0 +1,78 @@
+"""The order in which events and offsets are made durable. Nothing else commits."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from kafka import OffsetAndMetadata, TopicPartition
+
+from monitor.events.message import Message
+from monitor.stream.cluster import TRANSACTION_TIMEOUT_MS, Client, Cluster
+from monitor.stream.failures import translated
+from monitor.stream.source import Source
+
+
+class Delivery:
+    """Publishes a batch's messages and moves the group past its records."""
+
+    def __init__(self, producer: Client, cluster: Cluster) -> None:
+        self._producer, self._settings = producer, cluster.settings
+        self._transactional = cluster.settings.delivery == "exactly-once"
+
+    @classmethod
+    @contextmanager
+    def opened(cls, cluster: Cluster, transactional_id: str) -> Iterator["Delivery"]:
+        """Opening with an id that was used before aborts whatever it left unfinished."""
+        options: dict[str, object] = {"linger_ms": 1000}  # Each batch is flushed as a whole.
+        if cluster.settings.delivery == "exactly-once":
+            options |= {
+                "transactional_id": transactional_id,
+                "transaction_timeout_ms": TRANSACTION_TIMEOUT_MS,
+            }
+        with cluster.producer(**options) as producer:
+            if "transactional_id" in options:
+                with translated("starting transactions"):
+                    producer.init_transactions()
+            yield cls(producer, cluster)
+
+    def deliver(self, messages: Sequence[Message], reached: dict[int, int], source: Source) -> None:
+        """Commit both or, after any error, start again from the committed offsets.
+
+        Blocks for as long as the broker is away.
+        """
+        producer, topic = self._producer, self._settings.input_topic
+        offsets = {TopicPartition(topic, p): OffsetAndMetadata(at) for p, at in reached.items()}
+        with translated("publishing"):
+            if self._transactional:
+                producer.begin_transaction()
+                # 1. Events, which readers of committed records cannot see yet.
+                self.send(messages)
+                # 2. Offsets, with our generation: refused if the partitions have moved on since.
+                producer.send_offsets_to_transaction(offsets, source.membership)
+                # 3. Both take effect at once.
+                producer.commit_transaction()
+            else:
+                # A crash between these two repeats the events, with the same ids.
+                self.send(messages)
+                source.commit(offsets)
+        source.positions = source.positions | reached
+
+    def send(self, messages: Sequence[Message]) -> None:
+        """Return once the broker has acknowledged every message."""
+        send, topic = self._producer.send, self._settings.topic
+        sent = []
+        try:
+            for channel, key, value, headers in messages:
+                sent.append(send(topic(channel), value, key, headers))
+            self._producer.flush()
+        finally:
+            # flush() returns normally after a failed write, and a later send() hides its cause.
+            for future, message in zip(sent, messages, strict=False):
+                if future.failed():
+                    with translated(f"writing to {topic(message.channel)}"):
+                        raise future.exception
+
+
+def new_transactional_id(group: str) -> str:
+    """Unique to a live worker. The group's generation, not this id, fences a former owner."""
+    return f"{group}-{uuid.uuid4()}"

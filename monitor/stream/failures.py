@@ -1,0 +1,82 @@
+"""Sorts kafka-python's errors into those that pass and those that a person must mend."""
+
+import logging
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kafka.errors import KafkaError
+
+from monitor.errors import Interrupted, Problem
+
+_LOGIN = "Kafka refused the login; check sasl_username, sasl_password and sasl_mechanism"
+_TOO_LARGE = "Kafka refused a record as too large; raise max.message.bytes on the topic"
+_NO_TRANSACTIONS = (
+    "the broker lacks a needed request; for one without transactions use --delivery at-least-once"
+)
+# By name, because the client wraps some of these in the text of a plain KafkaError.
+_LASTING = {
+    "SaslAuthenticationFailed": _LOGIN,
+    "UnsupportedSaslMechanism": _LOGIN,
+    "IllegalSaslState": "this listener takes no login; check security_protocol and the port",
+    "CERTIFICATE_VERIFY_FAILED": "the broker's certificate is not trusted or lacks its name; see tls_ca_file",
+    "CERTIFICATE_REQUIRED": "the broker wants a client certificate; set tls_cert_file and tls_key_file",
+    "BAD_CERTIFICATE": "the broker refused the client certificate; check tls_cert_file",
+    "CERTIFICATE_UNKNOWN": "the broker refused the client certificate; check tls_cert_file",
+    "TopicAuthorizationFailed": "no permission on a topic; grant Read on the input and Write on the outputs",
+    "GroupAuthorizationFailed": "no permission on the consumer group; grant Read on it",
+    "TransactionalIdAuthorizationFailed": "no permission for transactions; grant Write on the ids GROUP-*",
+    "ClusterAuthorizationFailed": "no permission on the cluster; grant IdempotentWrite",
+    "MessageSizeTooLarge": _TOO_LARGE,
+    "RecordListTooLarge": _TOO_LARGE,
+    "InvalidRecord": "Kafka refused a record as invalid; output topics must not be compacted",
+    "InvalidTimestamp": "Kafka refused a record's time; check this machine's clock",
+    "InvalidTransactionTimeout": "the broker's transaction.max.timeout.ms is below 10 s",
+    "IncompatibleBrokerVersion": _NO_TRANSACTIONS,
+    "UnsupportedVersion": _NO_TRANSACTIONS,
+    "UnsupportedCodec": "the input uses a compression codec that is not installed",
+}
+
+
+class _LastFailure(logging.Handler):
+    """kafka-python retries a refused first connection, and tells the cause only to its log.
+
+    Its log goes nowhere else: at debug level it holds the records themselves.
+    """
+
+    cause: BaseException | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        for argument in record.args or ():
+            if isinstance(argument, BaseException) and (not self.cause or not _advice(self.cause)):
+                self.cause = argument
+
+
+_last = _LastFailure()
+_log = logging.getLogger("kafka")
+_log.addHandler(_last)
+_log.setLevel(logging.WARNING)
+_log.propagate = False
+
+
+@contextmanager
+def translated(doing: str, *, connecting: bool = False) -> Iterator[None]:
+    """Raise the client's errors as `Problem` or `Interrupted`."""
+    if connecting:
+        _last.cause = None
+    try:
+        yield
+    except (KafkaError, ssl.SSLError, ConnectionError, TimeoutError) as error:
+        cause = _last.cause if connecting and _last.cause else error
+        if advice := _advice(cause):
+            raise Problem(f"{doing}: {advice} ({_brief(cause)})") from error
+        raise Interrupted(f"{doing}: {_brief(cause)}") from error
+
+
+def _advice(error: BaseException) -> str | None:
+    named = f"{type(error).__name__} {error}"
+    return next((advice for name, advice in _LASTING.items() if name in named), None)
+
+
+def _brief(error: BaseException) -> str:
+    return " ".join(str(error).split())[:200] or type(error).__name__

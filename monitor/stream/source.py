@@ -1,0 +1,119 @@
+"""A worker's share of the input topic."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+from kafka import TopicPartition
+from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
+from kafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
+
+from monitor.errors import Interrupted
+from monitor.posts.record import Record
+from monitor.stream.cluster import Client, Cluster
+from monitor.stream.failures import translated
+
+_BYTES_AT_ONCE = 16 * 2**20
+_SWEEP_SECONDS = 1.0
+
+
+class Source:
+    """Whatever `poll` returns must be committed before the next `poll`, which may rebalance."""
+
+    def __init__(self, consumer: Client, cluster: Cluster, on_gap: Callable[[int, int], None]) -> None:
+        self._consumer, self._settings, self._on_gap = consumer, cluster.settings, on_gap
+        self._most, self._swept = min(200, self._settings.batch_records), 0.0
+        self.membership: Any = None
+        """The generation in which the last records were ours. The broker refuses any other."""
+        self.positions: dict[int, int] = {}
+        """For each partition that is ours, the offset below which nothing is left to do."""
+
+    @classmethod
+    @contextmanager
+    def joined(cls, cluster: Cluster, on_gap: Callable[[int, int], None]) -> Iterator["Source"]:
+        """A member of the group. `on_gap` hears of each partition's records lost to retention."""
+        settings = cluster.settings
+        with cluster.consumer(
+            group_id=settings.group,
+            partition_assignment_strategy=[CooperativeStickyAssignor],
+            auto_offset_reset="none",
+            session_timeout_ms=10_000,
+            heartbeat_interval_ms=1500,
+            metadata_max_age_ms=60_000,
+            # The broker does the waiting, so a batch costs one request however it fills.
+            fetch_min_bytes=2**20,
+            fetch_max_wait_ms=settings.batch_wait_ms,
+        ) as consumer:
+            consumer.subscribe([settings.input_topic])
+            yield cls(consumer, cluster, on_gap)
+
+    def poll(self) -> list[Record]:
+        """The next records, partition by partition. Blocks for at most 2 s."""
+        consumer = self._consumer
+        with translated(f"reading {self._settings.input_topic}"):
+            try:
+                # A join that ends between two short polls is thrown away.
+                polled = consumer.poll(500 if self.membership else 2000, self._most)
+            except NoOffsetForPartitionError as error:
+                polled = self._start(error.args[0])
+            except OffsetOutOfRangeError as error:
+                polled = self._skip_gap(error.args[0])
+        membership = consumer.group_metadata()
+        # Without a generation the broker would take our offsets unchecked.
+        joined = membership.generation_id >= 0 and bool(membership.member_id)
+        if polled and not joined:
+            raise Interrupted("dropped from the group")
+        if not self.membership or self.membership.generation_id != membership.generation_id:
+            self.positions, self._swept = {}, 0
+        self.membership = membership if joined and (polled or membership.state == "<stable>") else None
+        records = list(chain.from_iterable(polled.values()))
+        if records:
+            size = sum(len(record.value or b"") for record in records[::16]) / len(records[::16])
+            self._most = max(1, min(self._settings.batch_records, int(_BYTES_AT_ONCE / (size + 1))))
+        return records
+
+    def sweep(self) -> dict[int, int]:
+        """Now and then, after all is committed: positions that moved past transaction markers.
+
+        Committing them keeps other tools from seeing lag that no worker could clear.
+        """
+        if not self.membership or time.monotonic() < self._swept + _SWEEP_SECONDS:
+            return {}
+        self._swept, known = time.monotonic(), self.positions
+        try:
+            with translated("finding positions"):
+                found = {tp.partition: self._consumer.position(tp, 200) for tp in self._consumer.assignment()}
+        except Interrupted:  # A new partition has no position until the next poll gives it one.
+            return {}
+        found = {partition: at for partition, at in found.items() if at is not None}
+        self.positions = found | {p: at for p, at in known.items() if p in found}
+        return {p: at for p, at in found.items() if at != known.get(p, at)}
+
+    def commit(self, offsets: dict[Any, Any]) -> None:
+        """Commit outside a transaction."""
+        self._consumer.commit(offsets, timeout_ms=10_000)
+
+    def _start(self, partitions: set[TopicPartition]) -> dict[TopicPartition, list[Record]]:
+        consumer, since = self._consumer, self._settings.start_at
+        for partition, offset in offsets_at(
+            consumer, list(partitions), since.timestamp() if since else 0
+        ).items():
+            consumer.seek(partition, offset)
+        return {}
+
+    def _skip_gap(self, lost: dict[TopicPartition, int]) -> dict[TopicPartition, list[Record]]:
+        for partition, oldest in self._consumer.beginning_offsets(list(lost)).items():
+            self._consumer.seek(partition, oldest)
+            self._on_gap(partition.partition, max(oldest - lost[partition], 0))
+        return {}
+
+
+def offsets_at(consumer: Client, partitions: list[TopicPartition], time: float) -> dict[TopicPartition, int]:
+    """Where to start so as to read what was written from a time on; 0 is the oldest record."""
+    if not time:
+        return dict(consumer.beginning_offsets(partitions))
+    ends = consumer.end_offsets(partitions)
+    found = consumer.offsets_for_times(dict.fromkeys(partitions, int(time * 1000)))
+    return {tp: at.offset if at else ends[tp] for tp, at in found.items()}

@@ -1,0 +1,111 @@
+"""Finds, creates and describes topics."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from kafka.admin import ConfigResource
+from kafka.errors import AuthorizationError, TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
+
+from monitor.errors import Problem
+from monitor.events.message import CHANNELS, Channel
+from monitor.settings import Settings
+from monitor.stream.cluster import Client, Cluster
+from monitor.stream.failures import translated
+
+DAY_MS = 86_400_000
+RETENTION_DAYS: dict[Channel, int] = dict.fromkeys(CHANNELS, 90) | {"dead-letter": 3, "retractions": 97}
+"""Retractions outlast the events that they take back. A dead letter is as sensitive as the input."""
+_USUAL_LARGEST = 1_048_588
+_HEADER_ROOM = 2048
+
+
+class Topic(NamedTuple):
+    """What the broker says of a topic. `config` is empty without permission to read it."""
+
+    partitions: int
+    config: dict[str, str]
+
+
+def written_by_workers(settings: Settings) -> list[Channel]:
+    """The channels that `run` publishes to. It refuses to read any output topic."""
+    if settings.input_topic in map(settings.topic, CHANNELS):
+        raise Problem(
+            f"the input topic {settings.input_topic} is also an output; change input_topic or topic_prefix"
+        )
+    return [c for c in CHANNELS if c != "signals" and (c != "review" or settings.review_share)]
+
+
+def describe(cluster: Cluster, names: Iterable[str]) -> dict[str, Topic]:
+    """Those of the topics that exist."""
+    if cluster.embedded:
+        return dict.fromkeys(names, Topic(4, {}))
+    with cluster.admin() as admin, translated("looking up topics"):
+        return _describe(admin, list(names))
+
+
+def ensure(
+    cluster: Cluster, retention_days: Mapping[str, int | None], *, only_ask: bool = False
+) -> dict[str, Topic]:
+    """Create the topics that are missing, with the broker's partitions and replicas.
+
+    With `only_ask`, just fail if that could not be done.
+    """
+    if cluster.embedded:
+        return describe(cluster, retention_days)
+    with cluster.admin() as admin, translated("creating topics"):
+        found = _describe(admin, list(retention_days))
+        missing = {
+            name: {"configs": _config(days)} for name, days in retention_days.items() if name not in found
+        }
+        if not missing:
+            return found
+        for result in admin.create_topics(missing, validate_only=only_ask, raise_errors=False)["topics"]:
+            error = for_code(result["error_code"])
+            if result["error_code"] and error is not TopicAlreadyExistsError:
+                if error.retriable:
+                    raise error()
+                cause = result["error_message"] or error.__name__
+                raise Problem(
+                    f"cannot create the topic {result['name']}; create it or grant Create ({cause})"
+                )
+        if not only_ask:
+            admin.wait_for_topics(list(missing))
+        return _describe(admin, list(retention_days))
+
+
+def ensure_outputs(cluster: Cluster, channels: Iterable[Channel]) -> dict[str, Topic]:
+    """Create the output topics that are missing."""
+    return ensure(cluster, {cluster.settings.topic(c): RETENTION_DAYS[c] for c in channels})
+
+
+def room_in(topic: Topic) -> int:
+    """The largest value that a topic will take beside a key and headers."""
+    return max(int(topic.config.get("max.message.bytes", _USUAL_LARGEST)) - _HEADER_ROOM, 0)
+
+
+def _config(days: int | None) -> dict[str, str]:
+    # Kafka deletes only closed segments, so without segment.ms a quiet topic keeps a week more.
+    return (
+        {"retention.ms": str(days * DAY_MS), "segment.ms": str(DAY_MS), "cleanup.policy": "delete"}
+        if days
+        else {}
+    )
+
+
+def _describe(admin: Client, names: list[str]) -> dict[str, Topic]:
+    partitions = {}
+    for topic in admin.describe_topics(names):
+        error = for_code(topic["error_code"])
+        if not topic["error_code"]:
+            partitions[topic["name"]] = len(topic["partitions"])
+        elif error is not UnknownTopicOrPartitionError:
+            raise error(topic["name"])
+    try:
+        resources = [ConfigResource("TOPIC", name) for name in partitions]
+        configs = admin.describe_configs(resources, config_filter="all").get("topic", {}) if resources else {}
+    except AuthorizationError:
+        configs = {}
+    return {
+        name: Topic(count, {key: entry["value"] for key, entry in configs.get(name, {}).items()})
+        for name, count in partitions.items()
+    }

@@ -1,0 +1,116 @@
+"""Finds the drugs and reactions of a table in a text, the longest phrase first."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from monitor.errors import Problem
+from monitor.text.preprocessor import Preprocessor, TextSettings
+
+TABLES = Path(__file__).parent / "tables"
+Table = Mapping[str, tuple[str, ...]]
+"""From a phrase, as `words` spells it, to what it means: ingredients, or one reaction."""
+
+_SPELLING = Preprocessor(TextSettings(shortest=1, longest=40, expressive=True))
+_DENIALS = frozenset({"no", "not", "without", "zero"})
+
+
+class Mention(NamedTuple):
+    """A phrase at code points `start` to `end`."""
+
+    start: int
+    end: int
+    meaning: tuple[str, ...]
+
+
+class OwnTerms(BaseModel):
+    """A team's additions: for each ingredient or reaction, the phrases that mean it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    drugs: dict[str, list[str]] = {}
+    """Join the ingredients of a combination with `+`."""
+    reactions: dict[str, list[str]] = {}
+    never: list[str] = []
+    """Phrases that must not match."""
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """The terms in a TOML file."""
+        try:
+            return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        except ValidationError as error:
+            raise Problem.invalid(path, error) from error
+        except (OSError, ValueError) as error:
+            raise Problem(f"{path}: {error}") from error
+
+
+def words(text: str) -> list[str]:
+    """A text as tables spell it, whichever bundle is in use."""
+    return _SPELLING.normalise(text).replace("'", "").split()
+
+
+def table_of(phrases: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
+    """The table for one section of `OwnTerms`."""
+    return {
+        " ".join(words(phrase)): tuple(part.strip() for part in meaning.split("+"))
+        for meaning, own in phrases.items()
+        for phrase in (own if "+" in meaning else [meaning, *own])
+    }
+
+
+class Terms:
+    """One table, ready to search."""
+
+    def __init__(self, table: Table, *, deniable: bool = False) -> None:
+        self._table, self._deniable = table, deniable
+        self._longest: dict[str, int] = {}
+        for phrase in table:
+            first = phrase.partition(" ")[0]
+            self._longest[first] = max(self._longest.get(first, 0), phrase.count(" ") + 1)
+
+    @classmethod
+    def shipped(cls, own: Path | None = None) -> tuple[Self, Self]:
+        """The drugs and the reactions, with a team's own terms on top."""
+        extra = OwnTerms.read(own) if own else OwnTerms()
+        drugs = read_table(TABLES / "drugs.tsv") | table_of(extra.drugs)
+        reactions = read_table(TABLES / "reactions.tsv") | table_of(extra.reactions)
+        for phrase in extra.never:
+            for table in (drugs, reactions):
+                table.pop(" ".join(words(phrase)), None)
+        return cls(drugs), cls(reactions, deniable=True)
+
+    def find(self, text: str, spelled: list[str] | None = None) -> list[Mention]:
+        """The phrases in a text, in order and without overlap. `spelled` is its `words`, if known."""
+        found = list(self.phrases(spelled or words(text)))
+        if not found:
+            return []
+        places = _SPELLING.locate(text, [at for first, last, _ in found for at in (first, last)])
+        return [
+            Mention(places[first][0], places[last][1], self._table[phrase]) for first, last, phrase in found
+        ]
+
+    def phrases(self, spelled: list[str]) -> Iterator[tuple[int, int, str]]:
+        """The first word, last word and table entry of each phrase among `words`."""
+        free = 0
+        for first in [at for at, word in enumerate(spelled) if word in self._longest]:
+            if first < free:
+                continue
+            for stop in range(min(first + self._longest[spelled[first]], len(spelled)), first, -1):
+                if (phrase := " ".join(spelled[first:stop])) in self._table:
+                    free = stop
+                    if not (self._deniable and first and spelled[first - 1] in _DENIALS):
+                        yield first, stop - 1, phrase
+                    break
+
+
+def read_table(path: Path) -> dict[str, tuple[str, ...]]:
+    """A table as `rxwatch-train terms` writes it: a meaning, then its phrases, on each line."""
+    table: dict[str, tuple[str, ...]] = {}
+    for line in path.read_text(encoding="utf-8").splitlines():
+        meaning, *phrases = line.split("\t")
+        table.update(dict.fromkeys(phrases, tuple(meaning.split("+")) if meaning else ()))
+    return table

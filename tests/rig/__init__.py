@@ -1,0 +1,1 @@
+"""Real parts for tests and benchmarks: Apache Kafka, rxwatch as a process, an independent client."""

@@ -1,0 +1,44 @@
+"""New texts near the training texts."""
+
+import random
+import string
+from collections.abc import Sequence
+
+from trainer.corpus import Corpus
+
+
+class Augmenter:
+    """Alters texts. Any of this may change the answer, so a teacher must score the result."""
+
+    def __init__(self, corpus: Corpus, rng: random.Random) -> None:
+        self._drugs, self._names, self._rng = corpus.drugs, corpus.drug_names, rng
+
+    def __call__(self, kin: Sequence[str]) -> str:
+        """A text made from one or two of `kin`."""
+        rng = self._rng
+        own, other = rng.choice(kin).split(), rng.choice(kin).split() or [""]
+        chance = rng.random()
+        if chance < 0.5:
+            own = own[: rng.randint(len(own) // 3, len(own))] + other[rng.randint(0, len(other) * 2 // 3) :]
+        elif chance < 0.65:
+            start = rng.randint(0, len(own) // 2)
+            own = own[start : start + rng.randint(4, 12)]
+        elif chance < 0.85:
+            at, start = rng.randint(0, len(own)), rng.randrange(len(other))
+            own[at : at + rng.randint(1, 4)] = other[start : start + rng.randint(1, 4)]
+        else:
+            own = [word for word in own if rng.random() > 0.2]
+        text = " ".join(own[:28])
+        return self.renamed(text, rng.choice(self._names)) if rng.random() < 0.25 else text
+
+    def renamed(self, text: str, name: str) -> str:
+        """The text with another drug in place of its first."""
+        found = self._drugs.find(text)
+        return text[: found[0].start] + name + text[found[0].end :] if found else text
+
+    def misspelt(self, name: str) -> str:
+        """A name with a letter lost, doubled or changed."""
+        at = self._rng.randrange(min(1, len(name) - 1), len(name))
+        vowel, letter = self._rng.choice("aeiouy"), self._rng.choice(string.ascii_lowercase)
+        slip = self._rng.choice(["", name[at] * 2, vowel if name[at] in "aeiouy" else letter])
+        return name[:at] + slip + name[at + 1 :]

@@ -1,0 +1,177 @@
+"""`rxwatch-train`. Each command imports its libraries itself, so `--help` needs none of them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from monitor.cli.group import Commands
+from monitor.errors import Problem
+
+if TYPE_CHECKING:
+    from trainer.corpus import Corpus
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_TASKS = ("drug", "intake", "adr", "vaccination")
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def _files(name: str, about: str) -> Callable[[Command], Command]:
+    return click.option(f"--{name}", type=_FILE, multiple=True, help=f"{about} Repeatable.")
+
+
+def _labelled(command: Command) -> Command:
+    command = _files("reviewed", "A file from `rxwatch export` with labels filled in.")(command)
+    for task in reversed(_TASKS):
+        command = _files(task, f"Posts labelled for {task}.")(command)
+    return command
+
+
+def _texts(command: Command) -> Command:
+    command = click.option("--seed", default=0, show_default=True)(command)
+    command = _files("unlabelled", "Posts about health, without labels.")(command)
+    return _labelled(_files("ordinary", "Everyday posts, which serve as negatives.")(command))
+
+
+def _corpus(files: dict[str, Any]) -> "Corpus":
+    from monitor.tasks import TASKS
+    from trainer.corpus import Corpus
+    from trainer.datasets import read_labelled, read_texts
+
+    labelled = read_labelled({task: files[task] for task in TASKS}, files["reviewed"])
+    return Corpus(*labelled.split(), read_texts(files["ordinary"]), read_texts(files["unlabelled"]))
+
+
+@click.group(cls=Commands, extra="train")
+def main() -> None:
+    """Train and evaluate the bundles that rxwatch runs."""
+
+
+@main.command()
+@click.argument("out", type=_FOLDER)
+@_texts
+@click.option("--recipe", type=click.Choice(["distilled", "paper"]), help="[default: distilled]")
+@click.option("--teacher", type=_FOLDER, help="A folder from `teach`, for the distilled recipe.")
+@click.option("--vectors", type=_FILE, help="GloVe text file, in place of pretraining.")
+@click.option("--from", "start", metavar="BUNDLE", help="Go on from this bundle.")
+@click.option("--epochs", type=click.IntRange(1), help="In place of the recipe's.")
+@click.option(
+    "--folds",
+    type=click.IntRange(2),
+    help="Paper recipe: also cross-validate vaccination; the paper uses 10.",
+)
+def fit(
+    out: Path,
+    recipe: str | None,
+    teacher: Path | None,
+    vectors: Path | None,
+    start: str | None,
+    epochs: int | None,
+    folds: int | None,
+    seed: int,
+    **files: tuple[Path, ...],
+) -> None:
+    """Train a bundle into the new folder OUT."""
+    if start and (recipe or teacher or vectors or folds):
+        raise Problem(
+            "--from keeps the bundle's network: leave out --recipe, --teacher, --vectors and --folds"
+        )
+    if (teacher and recipe == "paper") or (folds and recipe != "paper"):
+        raise Problem("--teacher is for the distilled recipe, and --folds for the paper's")
+    corpus = _corpus(files)
+    from monitor.models.bundle import Bundle
+    from trainer import fitting
+
+    if start:
+        fitting.fit_further(out, corpus, Bundle.open(start), epochs, seed)
+    else:
+        fitting.fit(
+            out,
+            corpus,
+            recipe or "distilled",
+            teacher=teacher,
+            glove=vectors,
+            epochs=epochs,
+            folds=folds or 0,
+            seed=seed,
+        )
+
+
+@main.command()
+@click.argument("folder", type=_FOLDER)
+@_texts
+@click.option(
+    "--pretrained",
+    default="FacebookAI/roberta-base",
+    show_default=True,
+    help="A Hugging Face name or folder.",
+)
+@click.option("--epochs", type=click.IntRange(1), default=2, show_default=True)
+@click.option(
+    "--texts", type=click.IntRange(1), default=160_000, show_default=True, help="How many to score."
+)
+def teach(
+    folder: Path, pretrained: str, epochs: int, texts: int, seed: int, **files: tuple[Path, ...]
+) -> None:
+    """Fine-tune a transformer and score texts with it. Run it again to resume."""
+    from trainer import teaching
+
+    teaching.teach(_corpus(files), folder, pretrained, epochs, texts, seed)
+
+
+@main.command()
+@click.argument("bundles", metavar="BUNDLE...", nargs=-1, required=True)
+@_labelled
+@_files("timeline", "Posts of an ordinary stream, labelled for drug mentions.")
+@click.option("--engine", type=click.Choice(["tuned", "keras"]), default="tuned", show_default=True)
+@click.option("--precision", type=click.FloatRange(0, 1), help="Show the threshold that reaches this.")
+@click.option("--behaviour", is_flag=True, help="Also run the behavioural tests.")
+@click.option("--plots", type=_FOLDER, help="Write precision-recall plots here.")
+def evaluate(
+    bundles: tuple[str, ...],
+    timeline: tuple[Path, ...],
+    engine: Any,
+    precision: float | None,
+    behaviour: bool,
+    plots: Path | None,
+    **files: tuple[Path, ...],
+) -> None:
+    """Score bundles side by side. A folder from `teach` counts as one."""
+    from monitor.tasks import TASKS
+    from trainer.datasets import read_labelled
+    from trainer.evaluation import report
+    from trainer.evaluation.judges import Judge
+
+    labelled = read_labelled({task: files[task] for task in TASKS}, files["reviewed"])
+    if not (labelled or timeline or behaviour):
+        raise Problem("nothing to evaluate on; give labelled files, --timeline or --behaviour")
+    judges = [Judge.open(bundle, engine) for bundle in bundles]
+    if labelled:
+        report.accuracy(judges, labelled, precision, plots)
+    if timeline:
+        report.stream(judges, read_labelled({"drug": timeline}))
+    if behaviour:
+        report.behaviour(judges)
+
+
+@main.command()
+@click.argument("out", type=_FOLDER)
+@click.option("--lexicons", type=_FOLDER, required=True, help="The folder of public lexicons.")
+@click.option("--drug-spans", type=_FILE, required=True, help="Posts with marked drug names.")
+@click.option("--adr-spans", type=_FILE, required=True, help="Posts with marked reactions.")
+@_files("about-drugs", "Posts about drugs, in which to find misspellings.")
+@_files("ordinary", "Everyday posts, whose words must not match.")
+@click.option(
+    "--dictionary",
+    type=_FILE,
+    default="/usr/share/dict/words",
+    show_default=True,
+    help="English words, one a line.",
+)
+def terms(**given: Any) -> None:
+    """Build the tables of drugs and reactions into the folder OUT."""
+    from trainer.terms.build import build_tables
+
+    build_tables(**given)

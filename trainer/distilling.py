@@ -1,0 +1,76 @@
+"""The default recipe: one encoder for all four tasks, taught by a teacher and by the labels."""
+
+import random
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+from monitor.models.network import build
+from monitor.tasks import TASKS, Task
+from monitor.text.preprocessor import Preprocessor
+from monitor.text.terms import TABLES, read_table
+from monitor.text.vocabulary import Vocabulary
+from trainer.augmenting import Augmenter
+from trainer.corpus import Corpus
+from trainer.examples import Examples
+from trainer.loop import Lesson, Student
+from trainer.patterns import patterned
+from trainer.recipes import Recipe
+from trainer.tuning import calibrate, choose_thresholds
+from trainer.vectors import commonest, start_from
+
+
+def distil(
+    corpus: Corpus, taught: Examples, recipe: Recipe, vectors: KeyedVectors, rng: np.random.Generator
+) -> tuple[Student, dict[Task, float]]:
+    """A calibrated network and its thresholds."""
+    preprocessor, draws = Preprocessor(recipe.text), random.Random(int(rng.integers(2**31)))
+    negatives = Examples.negatives(corpus.negatives[0])
+    lexicon = [name for name in read_table(TABLES / "drugs.tsv") if " " not in name]
+    seen = corpus.train.texts * 2 + corpus.unlabelled + negatives.sample(100_000, rng).texts
+    vocabulary = Vocabulary(
+        words=commonest(seen, preprocessor, recipe.words), drugs=lexicon, buckets=recipe.buckets
+    )
+    student = Student(build(vocabulary, TASKS, recipe.shape), vocabulary, TASKS, preprocessor)
+    start_from(vectors, student.model, vocabulary)
+
+    labelled, augment = corpus.train.with_implied(), Augmenter(corpus, draws)
+    naming = labelled[
+        np.array([bool(corpus.drugs.find(text)) for text in labelled.texts]) & (labelled.targets[:, 0] == 1)
+    ]
+
+    def lesson() -> Lesson:
+        # Names that the texts lack, so that the lexicon and the pieces of words carry weight.
+        names = draws.sample(lexicon, 500) + [
+            augment.misspelt(name) for name in draws.choices(corpus.drug_names, k=300)
+        ]
+        renamed = naming.sample(len(labelled) // 10, rng)
+        renamed = Examples(
+            [augment.renamed(text, draws.choice(names)) for text in renamed.texts], renamed.targets
+        )
+        written = patterned(corpus.drug_names * 3 + names, 30, draws)
+        known = [renamed, written, negatives.sample(recipe.ordinary, rng)]
+        padded = Examples.join(
+            [
+                written.sample(700, rng),
+                negatives.sample(recipe.ordinary // 20, rng),
+                labelled.sample(len(labelled) // 30, rng),
+            ]
+        )
+        known.append(_amid(padded, negatives.texts, draws))
+        return Lesson.of([labelled, *known], [taught])
+
+    student.train(lesson, Lesson.of([corpus.validation]), recipe.schedule, rng)
+    calibrate(student.model, student.scores(corpus.validation.texts), corpus.validation)
+    scores = student.scores(corpus.validation.texts)
+    return student, choose_thresholds(scores, corpus.validation, student.scores(corpus.negatives[1]))
+
+
+def _amid(examples: Examples, ordinary: list[str], rng: random.Random) -> Examples:
+    """Each text between two ordinary ones, as a window of a long post shows it."""
+    if not ordinary:
+        return examples
+    texts = [
+        " ".join([*rng.choice(ordinary).split()[-18:], text, rng.choice(ordinary)]) for text in examples.texts
+    ]
+    return Examples(texts, examples.targets)

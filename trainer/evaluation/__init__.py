@@ -1,0 +1,1 @@
+"""Measures bundles on labelled posts, ordinary traffic and written sentences."""

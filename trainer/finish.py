@@ -1,0 +1,80 @@
+"""Turns trained networks into a bundle on disk."""
+
+import random
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from monitor.errors import Problem
+from monitor.events.decisions import decide
+from monitor.models.bundle import KERAS, MANIFEST, TUNED, WORDS, Bundle, Manifest, checksum
+from monitor.models.scorer import Scorer
+from monitor.tasks import COLUMNS, TASKS, Task
+from trainer.corpus import Corpus
+from trainer.export import export
+from trainer.loop import Student
+from trainer.metrics import measures
+from trainer.progress import say
+from trainer.tuning import choose_length_penalties
+
+
+def check_free(out: Path) -> None:
+    """Refuse, before hours of training, a folder that could not be written."""
+    if out.exists():
+        raise Problem(f"{out} exists; choose a new folder for the bundle")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryDirectory(dir=out.parent).cleanup()
+    except OSError as error:
+        raise Problem(f"{out}: {error.strerror}") from error
+
+
+def write_bundle(
+    out: Path,
+    students: Mapping[str, Student],
+    thresholds: dict[Task, float],
+    corpus: Corpus,
+    data: str,
+    length_penalties: dict[Task, float] | None = None,
+) -> None:
+    """Write beside `out`, then rename, so that a reader never sees half a bundle."""
+    manifest = Manifest(
+        name="".join(c if c.isalnum() or c in "-." else "_" for c in out.name).lstrip("-.") or "model",
+        text=next(iter(students.values())).preprocessor.settings,
+        networks={name: list(student.tasks) for name, student in students.items()},
+        thresholds=thresholds,
+        length_penalties=length_penalties or dict.fromkeys(TASKS, 0.0),
+        data=data,
+    )
+    folder = Path(tempfile.mkdtemp(prefix=f".{out.name}.", dir=out.parent))
+    try:
+        for name, student in students.items():
+            student.model.save(folder / (name + KERAS))
+            export(student.model, student.vocabulary, student.tasks, folder / (name + TUNED))
+            (folder / (name + WORDS)).write_text(student.vocabulary.model_dump_json(), "utf-8")
+        bundle = Bundle(folder, manifest)
+        scorer, validation = Scorer.of(bundle), corpus.validation
+        flags = decide(scorer(validation.texts).scores, thresholds)
+        f1 = {
+            task: round(float(measures(flags[known, columns], validation.targets[known, columns])[2]), 3)
+            for task, columns in COLUMNS.items()
+            if (known := validation.knows(task)).any()
+        }
+        found = {
+            "validation_f1": f1,
+            "checksums": {name: checksum(folder / name) for name in bundle.file_names()},
+            "length_penalties": length_penalties
+            or choose_length_penalties(scorer, thresholds, corpus.negatives[1], random.Random(0)),
+        }
+        (folder / MANIFEST).write_text(
+            manifest.model_copy(update=found).model_dump_json(indent=2) + "\n", "utf-8"
+        )
+        folder.chmod(0o755)
+        folder.rename(out)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+    say(
+        f"wrote {out}; validation F1: "
+        + (", ".join(f"{task} {value}" for task, value in f1.items()) or "none")
+    )

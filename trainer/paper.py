@@ -1,0 +1,77 @@
+"""The paper's recipe: one network a task, with class weights and early stopping."""
+
+import numpy as np
+from gensim.models import KeyedVectors
+from sklearn.model_selection import StratifiedKFold
+
+from monitor.events.decisions import decide
+from monitor.models.network import build
+from monitor.tasks import COLUMNS, TASKS, Floats, Ints, Task
+from monitor.text.preprocessor import Preprocessor
+from monitor.text.vocabulary import Vocabulary
+from trainer.corpus import Corpus
+from trainer.examples import Examples
+from trainer.loop import Lesson, Student
+from trainer.metrics import measures
+from trainer.progress import say
+from trainer.recipes import Recipe
+from trainer.vectors import commonest, start_from
+
+THRESHOLDS = dict.fromkeys(TASKS, 0.5)
+
+
+def train_task(
+    task: Task, corpus: Corpus, recipe: Recipe, vectors: KeyedVectors, rng: np.random.Generator
+) -> Student:
+    """The network for one task."""
+    train, validation = (part[part.knows(task)] for part in (corpus.train, corpus.validation))
+    return _train(task, train, validation, corpus.negatives[0], recipe, vectors, rng)
+
+
+def cross_validate(
+    task: Task, folds: int, corpus: Corpus, recipe: Recipe, vectors: KeyedVectors, rng: np.random.Generator
+) -> None:
+    """Report F1 over stratified folds. Each fold's network stops early on a tenth of its own part."""
+    examples = Examples.join([part[part.knows(task)] for part in (corpus.train, corpus.validation)])
+    columns, results = COLUMNS[task], []
+    splitter = StratifiedKFold(folds, shuffle=True, random_state=int(rng.integers(2**31)))
+    for rest, fold in splitter.split(examples.texts, _classes(examples, task)):
+        student = _train(task, *examples[rest].split(), corpus.negatives[0], recipe, vectors, rng)
+        tested = examples[fold]
+        flags = decide(student.scores(tested.texts), THRESHOLDS)
+        results.append(measures(flags[:, columns], tested.targets[:, columns])[2])
+    say(f"{task}: F1 {np.mean(results):.3f} (standard deviation {np.std(results):.3f}) over {folds} folds")
+
+
+def _train(
+    task: Task,
+    train: Examples,
+    validation: Examples,
+    negatives: list[str],
+    recipe: Recipe,
+    vectors: KeyedVectors,
+    rng: np.random.Generator,
+) -> Student:
+    def ordinary() -> Examples:
+        return Examples.negatives(negatives).sample(recipe.ordinary, rng)
+
+    preprocessor = Preprocessor(recipe.text)
+    vocabulary = Vocabulary(words=commonest(train.texts + ordinary().texts, preprocessor, recipe.words))
+    student = Student(build(vocabulary, [task], recipe.shape), vocabulary, [task], preprocessor)
+    start_from(vectors, student.model, vocabulary)
+    counts = np.bincount(_classes(train, task), minlength=3)
+    weight: Floats = (counts.max() / np.maximum(counts, 1)).astype(np.float32)
+    student.train(
+        lambda: Lesson.of([train, ordinary()], weights=weight[_classes(train, task)]),
+        Lesson.of([validation]),
+        recipe.schedule,
+        rng,
+    )
+    return student
+
+
+def _classes(examples: Examples, task: Task) -> Ints:
+    """0 for "no", then 1 and 2."""
+    targets = examples.targets[:, COLUMNS[task]]
+    classes: Ints = (targets @ np.arange(1, targets.shape[1] + 1)).astype(np.int32)
+    return classes

@@ -1,0 +1,42 @@
+"""Every choice that goes into a bundle."""
+
+from dataclasses import dataclass, replace
+
+from monitor.models.network import Shape
+from monitor.text.preprocessor import TextSettings
+from trainer.loop import Schedule
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the paper's, but for the ordinary posts, which it does without."""
+
+    text: TextSettings = TextSettings()
+    words: int = 7000
+    buckets: int = 0
+    shape: Shape = Shape()
+    schedule: Schedule = Schedule()
+    ordinary: int = 6000
+    """Ordinary posts drawn afresh for each epoch, as negatives."""
+
+
+PAPER = Recipe()
+DISTILLED = Recipe(
+    text=TextSettings(shortest=1, longest=30, expressive=True, window=64),
+    words=20_000,
+    buckets=16_384,
+    shape=Shape(
+        dimensions=96,
+        cells=64,
+        attention=32,
+        noise=0.0,
+        word_dropout=0.2,
+        recurrent_dropout=0.0,
+        layer_dropout=0.15,
+        l2=0.0,
+    ),
+    schedule=Schedule(epochs=8, batch=128, rate=4e-3, one_cycle=True, decay=0.05, unknown_words=0.06),
+    ordinary=30_000,
+)
+CONTINUED = replace(DISTILLED.schedule, epochs=6, batch=64, rate=5e-4, decay=0.0)
+"""Small steps for going on from a bundle."""

@@ -1,0 +1,1 @@
+"""Builds the tables of drugs and reactions that the daemon ships with."""
