@@ -36,7 +36,7 @@ def prepare_worker(cluster: Cluster, health: Health, stop: threading.Event) -> C
 
     settings = cluster.settings
     pipeline = Pipeline(settings)
-    metrics = WorkerMetrics(pipeline.model, settings.engine, pipeline.thresholds)
+    metrics = WorkerMetrics(health, pipeline.model, settings.engine, pipeline.thresholds)
     worker = Worker(cluster, pipeline, metrics, health, stop)
     pipeline.warm_up()
     port = _serve(settings, settings.metrics_port, metrics.registry, health)
@@ -51,7 +51,8 @@ def run_signaller(settings: Settings) -> None:
     """`rxwatch signals`."""
     from monitor.stream.signaller import Signaller
 
-    health, metrics = Health(settings.stall_seconds), SignalMetrics()
+    health = Health(settings.stall_seconds)
+    metrics = SignalMetrics(health)
     stop = stop_on_signal(health)
     _log.info("started", metrics_port=_serve(settings, _SIGNALS_PORT, metrics.registry, health))
     spare_the_collector()

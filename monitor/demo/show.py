@@ -54,7 +54,8 @@ def show(settings: Settings, seconds: float | None, *, feed_only: bool) -> None:
 def _watch(cluster: Cluster, seconds: float | None, health: Health, stop: threading.Event) -> None:
     click.echo("Starting. The posts are model-written samples; Ctrl-C stops.", err=True)
     work = prepare_worker(cluster, health, stop)
-    detect = Signaller(cluster, SignalMetrics(), Health(cluster.settings.stall_seconds), stop).run
+    unwatched = Health(cluster.settings.stall_seconds)
+    detect = Signaller(cluster, SignalMetrics(unwatched), unwatched, stop).run
     topics.ensure_outputs(cluster, _SHOWN)
     with Follower.opened(cluster, _SHOWN, since=None) as follower, ThreadPoolExecutor() as threads:
         began, table = int(time.time()), Table()

@@ -26,7 +26,7 @@ def read_rows(path: str | Path) -> Iterator[Row]:
     """
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
     try:
-        with open(0 if str(path) == "-" else path, "rb") as stored:
+        with open(0 if str(path) == "-" else path, "rb") as stored:  # noqa: PTH123
             yield from _rows(_lines(stored), suffix)
     except (OSError, EOFError, zlib.error) as error:
         raise Problem(f"{path}: {getattr(error, 'strerror', None) or error}") from error

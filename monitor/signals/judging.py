@@ -29,9 +29,9 @@ def high_series(tally: Tally, number: int, task: Task, minimum: int, now: float)
     series, numbers = [task, *(name for name in large if name != task)], np.array([*past, number])
     judged = judge(
         np.array([[old.cases.get(name, 0) for name in series] for old in past.values()], float),
-        np.array([old.scored for old in past.values()], float),
         np.array([window.cases[name] for name in series], float),
-        window.scored,
+        np.array([own.scored for own in (*past.values(), window)], float),
+        numbers,
         [numbers % tally.per_day, numbers // tally.per_day % 7],
     )
     ingredients = max(sum(":" in name for name in window.cases), 1)

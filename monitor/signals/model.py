@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import betainc
 
 Numbers = NDArray[np.float64]
+Whole = NDArray[np.intp]
 _OUTLIER = 3.0
 """Standard deviations beyond which a past window counts as a surge and is trimmed."""
 _PRIOR_WINDOWS, _PRIOR_DISPERSION = 4, 0.03
@@ -20,44 +21,50 @@ class Judgement(NamedTuple):
 
 
 def judge(
-    history: Numbers, volumes: Numbers, observed: Numbers, volume: float, rhythms: list[NDArray[np.intp]]
+    history: Numbers, observed: Numbers, volumes: Numbers, times: Whole, rhythms: list[Whole]
 ) -> Judgement:
     """Judge one window of many series against their past windows.
 
-    `history` is by window and series. Each of `rhythms` puts the past windows, and last the
-    present one, in groups such as the hour of the day. The series share their rhythm, as most
-    are too small to show their own.
+    `history` is by window and series. `volumes`, `times` and each of `rhythms` have an entry for
+    each past window and then one for the present. A rhythm groups them, such as by hour of the day.
+    The series share their rhythm, as most are too small to show their own.
     """
-    exposure = np.append(volumes, volume)
     for groups in rhythms:
-        exposure = exposure * _rhythm(history.sum(1), exposure[:-1], groups)
-    past, present = exposure[:-1, None], exposure[-1]
+        volumes = volumes * _rhythm(history.sum(1), volumes[:-1], groups)
+    exposure = volumes[:, None]
 
-    rate, dispersion = _fit(history, past)
-    usual = rate * past
+    usual, dispersion = _fit(history, exposure[:-1])
     spread = np.sqrt(usual + np.minimum(dispersion, 0.25) * usual**2)
     history = np.minimum(history, np.ceil(usual + _OUTLIER * spread) + 1)
-    rate, dispersion = _fit(history, past)
+    exposure = exposure * _growth(history, *_fit(history, exposure[:-1]), times)
+    usual, dispersion = _fit(history, exposure[:-1])
 
     # The rate and the dispersion are only estimates, which widens the prediction.
-    windows = len(history)
-    expected = rate * present
-    inflation = dispersion * (1 + 6 / windows) + 1 / (rate * past.sum())
-    size = 1 / inflation
+    expected = usual[-1] * exposure[-1] / exposure[-2]
+    size = 1 / (dispersion * (1 + 6 / len(history)) + 1 / usual.sum(0))
     tail = betainc(np.maximum(observed, 1), size, expected / (expected + size))
     return Judgement(expected, np.where(observed > 0, tail, 1.0))
 
 
 def _fit(history: Numbers, exposure: Numbers) -> tuple[Numbers, Numbers]:
-    """Each series' rate, and its k in: variance = mean + k * mean**2."""
-    rate = (history.sum(0) + 0.5) / exposure.sum()
-    usual, windows = rate * exposure, len(history)
+    """The mean of each count, and each series' k in: variance = mean + k * mean**2."""
+    usual, windows = exposure * (history.sum(0) + 0.5) / exposure.sum(0), len(history)
     excess = ((history - usual) ** 2 / usual).sum(0) * windows / max(windows - 1, 1) - windows
     measured = np.maximum(excess / usual.sum(0), 0)
-    return rate, (windows * measured + _PRIOR_WINDOWS * _PRIOR_DISPERSION) / (windows + _PRIOR_WINDOWS)
+    return usual, (windows * measured + _PRIOR_WINDOWS * _PRIOR_DISPERSION) / (windows + _PRIOR_WINDOWS)
 
 
-def _rhythm(counts: Numbers, exposure: Numbers, groups: NDArray[np.intp]) -> Numbers:
+def _growth(history: Numbers, usual: Numbers, dispersion: Numbers, times: Whole) -> Numbers:
+    """For each window and series, the factor of a steady rise, as far as the past shows one."""
+    centred = ((times - times[:-1].mean()) / np.ptp(times))[:, None]
+    past, damping = centred[:-1], 1 + dispersion * usual
+    information = (usual / damping * past**2).sum(0)
+    slope = np.clip(((history - usual) / damping * past).sum(0) / information, 1e-9, 1)
+    factors: Numbers = np.exp(centred * np.maximum(slope - 1 / (information * slope), 0))
+    return factors
+
+
+def _rhythm(counts: Numbers, exposure: Numbers, groups: Whole) -> Numbers:
     """For each window, its group's rate against the overall one, shrunk as far as noise explains it."""
     past, size = groups[:-1], groups.max() + 1
     usual = exposure * (counts.sum() + 0.5) / exposure.sum()

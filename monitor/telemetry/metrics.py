@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter as Tally
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from itertools import product
@@ -21,6 +22,7 @@ from prometheus_client import (
 from monitor.posts.post import Fault, Skip, Withdrawn
 from monitor.posts.reading import Outcome
 from monitor.tasks import LABELS, TASKS, Task
+from monitor.telemetry.health import Health
 
 if TYPE_CHECKING:
     from monitor.pipeline import Verdicts
@@ -33,9 +35,12 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
 class _Metrics:
-    def __init__(self) -> None:
+    def __init__(self, health: Health) -> None:
         self.registry = CollectorRegistry()
+        self.labels: dict[str, list[str]] = defaultdict(list)
         ProcessCollector(registry=self.registry)
+        ready = self._add(Gauge, "ready", "1 while /readyz succeeds.")
+        ready.set_function(lambda: health.unready() is None)
         self.reconnects = self._add(
             Counter, "reconnects", "Times that the Kafka clients were started afresh."
         )
@@ -48,6 +53,7 @@ class _Metrics:
         buckets: Iterable[float] = (),
         **labels: Iterable[str],
     ) -> Metric:
+        self.labels[f"rxwatch_{name}"] = list(labels)
         options = {"buckets": buckets} if buckets else {}
         metric = kind(f"rxwatch_{name}", about, list(labels), registry=self.registry, **options)  # type: ignore[arg-type]
         for values in product(*labels.values()) if labels else ():
@@ -71,8 +77,8 @@ class Stopwatch:
 class WorkerMetrics(_Metrics):
     """What `rxwatch run` serves. Counters of records and posts move only after the commit."""
 
-    def __init__(self, model: str, engine: str, thresholds: Mapping[Task, float]) -> None:
-        super().__init__()
+    def __init__(self, health: Health, model: str, engine: str, thresholds: Mapping[Task, float]) -> None:
+        super().__init__(health)
         add = self._add
         about = Info("rxwatch_model", "The bundle, the engine and the release.", registry=self.registry)
         about.info({"model": model, "engine": engine, "version": version("rxwatch")})
@@ -159,8 +165,8 @@ class WorkerMetrics(_Metrics):
 class SignalMetrics(_Metrics):
     """What `rxwatch signals` serves."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, health: Health) -> None:
+        super().__init__(health)
         add = self._add
         self.published = add(Counter, "signals", "Signals published.", replayed=("false", "true"))
         self._active = add(Gauge, "signals_active", "Series that are surging now.", task=TASKS)

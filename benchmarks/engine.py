@@ -1,0 +1,67 @@
+"""The tuned engine alone against stock ONNX Runtime's best setting on the same weights."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import traffic
+from benchmarks.stock import Stock, convert
+from monitor.models.bundle import TUNED, Bundle
+from monitor.models.tuned.engine import TunedEngine
+from monitor.text.preprocessor import Preprocessor
+from trainer.evaluation.report import table
+
+
+def rate(run, batches):
+    """Posts per CPU-second in the best of three passes."""
+    seconds = []
+    for _ in range(3):
+        began = time.thread_time()
+        for batch in batches:
+            run(*batch)
+        seconds.append(time.thread_time() - began)
+    return sum(len(lengths) for _, lengths in batches) / min(seconds)
+
+
+def measure(name, texts, folder):
+    """A row of the table, and the ratio."""
+    bundle = Bundle.open(name)
+    convert(bundle, folder)
+    preprocessor, window = Preprocessor(bundle.manifest.text), bundle.manifest.text.window
+    posts = [preprocessor.tokens(text)[:window] or ["_"] for text in texts]
+    parts = [posts[start : start + 4000] for start in range(0, len(posts), 4000)]
+    batches = [
+        ([token for post in part for token in post], np.array(list(map(len, part)), np.int32))
+        for part in parts
+    ]
+    network = next(iter(bundle.manifest.networks))
+    vocabulary = bundle.vocabulary(network)
+    tuned = TunedEngine(bundle.folder / (network + TUNED), vocabulary)
+    stocks = {
+        (precision, rows): Stock(folder, network, vocabulary, precision, rows)
+        for precision in ("float32", "int8")
+        for rows in (32, 128, 512)
+    }
+    assert np.abs(stocks["float32", 128](*batches[0]) - tuned(*batches[0])[0]).mean() < 0.1
+    best, setting = max((rate(stock, batches), setting) for setting, stock in stocks.items())
+    ours = rate(tuned, batches)
+    return [
+        f"{name}: {network}",
+        f"{best:,.0f} ({setting[0]}, {setting[1]} rows)",
+        f"{ours:,.0f}",
+        f"{ours / best:.2f}",
+    ], ours / best
+
+
+if __name__ == "__main__":
+    tweets = traffic.texts(sys.argv[1], 12_000)
+    with tempfile.TemporaryDirectory() as scratch:
+        results = [
+            measure("distilled", tweets, Path(scratch)),
+            measure("paper", tweets[:4000], Path(scratch)),
+        ]
+    table(["network", "stock, posts per CPU-second", "tuned", "ratio"], [row for row, _ in results])
+    sys.exit(results[0][1] < 1.5)

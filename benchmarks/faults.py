@@ -1,0 +1,57 @@
+"""The long fault run. Exits 1 if any event was lost or doubled."""
+
+import argparse
+import sys
+import time
+from collections import Counter
+
+from tests.rig.broker import Kafka
+from tests.rig.client import Site
+from tests.rig.faults import Trial
+from trainer.evaluation.report import table
+
+
+def lose_leader(trial):
+    """Kill the broker that leads the input's first partition, and go on without it for a while."""
+    site = trial.site
+    leader = site.kafka.admin.list_topics(site.input, timeout=30).topics[site.input].partitions[0].leader
+    site.kafka.kill(leader)
+    behind = trial.sent
+    trial.workers[0].until(lambda: trial.committed() > behind + 5000, 180)
+    site.kafka.start()
+    time.sleep(10)  # Its replicas catch up before the next broker goes.
+
+
+def main():
+    """Inject faults at random until there have been enough faults and enough posts."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--posts", type=int, default=1_000_000)
+    parser.add_argument("--faults", type=int, default=50)
+    parser.add_argument("--rate", type=int, default=1200, help="posts a second")
+    parser.add_argument(
+        "--brokers", type=int, choices=[1, 3], default=1, help="with 3, every fault is a lost leader"
+    )
+    given = parser.parse_args()
+    kinds = (
+        [lose_leader]
+        if given.brokers > 1
+        else [Trial.sigkill] * 5 + [Trial.scale] * 3 + [Trial.freeze, Trial.restart_broker]
+    )
+    done = Counter()
+    with Kafka(given.brokers) as kafka, Trial(Site(kafka, 6), given.rate) as trial:
+        while done.total() < given.faults or trial.sent < given.posts:
+            fault = kinds[done.total() * 3 % len(kinds)]
+            fault(trial)
+            done[fault.__name__] += 1
+            print(f"{done.total()}: {fault.__name__}, {trial.sent:,} posts so far", file=sys.stderr)
+        errors = trial.errors()
+    print(f"{trial.sent:,} posts; faults: {dict(done)}; longest stall: {trial.longest_wait:.1f} s\n")
+    table(
+        ["reader", "events", "lost", "doubled"],
+        [[name, *own] for name, own in zip(["live", "afterwards"], errors, strict=True)],
+    )
+    return int(any(lost or doubled for _, lost, doubled in errors))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

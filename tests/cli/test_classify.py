@@ -1,0 +1,43 @@
+import json
+import subprocess
+
+from monitor.tasks import LABELS
+from tests.rig.client import REACTION
+from tests.rig.daemon import PROGRAMS, rxwatch
+
+
+def test_a_line_for_every_post_in_order_and_errors_by_line():
+    lines = [
+        {"id": 1, "text": "hola", "lang": "es"},
+        {"id": "2", "text": REACTION},
+        {"limit": {}},
+        {"oops": 1},
+        {"text": "nice day"},
+    ]
+    done = rxwatch("classify", "-", stdin="\n".join(map(json.dumps, lines)))
+    skipped, flagged, quiet = map(json.loads, done.stdout.splitlines())
+    assert skipped == {"id": "1", "flags": [], "skipped": "language"}
+    assert ({"drug", "adr"} <= set(flagged["flags"]), flagged["drugs"][0]["text"]) == (True, "seroquel")
+    assert flagged["reactions"]
+    assert flagged["evidence"]
+    assert (quiet["id"], quiet["flags"], tuple(quiet["scores"])) == ("5", [], LABELS)
+    assert (done.returncode, done.stderr.startswith("-: line 4: no known platform")) == (1, True)
+
+
+def test_a_live_pipe_is_answered_before_it_closes():
+    with subprocess.Popen(
+        [PROGRAMS / "rxwatch", "classify", "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as process:
+        process.stdin.write(b'{"id": "a", "text": "hello"}\n')
+        assert json.loads(process.stdout.readline())["id"] == "a"
+
+
+def test_a_missing_file_is_one_line():
+    done = rxwatch("classify", "nowhere.csv")
+    assert (done.returncode, done.stderr) == (1, "Error: nowhere.csv: No such file or directory\n")
+
+
+def test_secrets_have_no_flags():
+    flags = rxwatch("run", "--help").stdout
+    assert "--sasl-password-file" in flags
+    assert "--sasl-password " not in flags

@@ -1,0 +1,73 @@
+import csv
+import io
+import json
+
+from tests.rig.client import REACTION, expected, flagged, posts
+from tests.rig.daemon import Daemon, classify, rxwatch
+
+LONG_ID = "1212092628029698049"
+
+
+def test_publish_and_tail_give_what_classify_does(site, tmp_path):
+    (tmp_path / "posts.jsonl").write_bytes(b"\n".join(posts(300)))
+    options = site.connection | {"input_topic": f"{site.name}.new"}
+    with Daemon(group=site.name, **options) as daemon:
+        daemon.until(lambda: "does not exist yet" in daemon.log)
+        assert "published 300 records" in rxwatch("publish", tmp_path / "posts.jsonl", **options).stderr
+        daemon.has_read(300)
+    tailed = rxwatch("tail", follow=False, **options).stdout.splitlines()
+    assert flagged(map(json.loads, tailed)) == expected(classify(tmp_path / "posts.jsonl"))
+
+
+def test_publish_reports_the_rows_that_it_cannot_send(site):
+    done = rxwatch("publish", "-", stdin=f"id,text\n1,a\n1E+18,b\n3,{'c' * 1_048_000}\n", **site.connection)
+    assert done.returncode == 1
+    assert [line.split(": ")[1] for line in done.stderr.splitlines()[:2]] == ["line 3", "line 4"]
+    assert "published 1 records" in done.stderr
+
+
+def test_export_is_safe_to_open_and_leaves_out_what_was_retracted(site, tmp_path):
+    def tweet(tweet_id, text, day=10):
+        return {"id_str": tweet_id, "text": text, "created_at": f"2024-03-{day}T12:00:00Z"}
+
+    kept = tweet(LONG_ID, f'=1+1, "{REACTION}"\n😩')
+    payloads = [
+        {"delete": {"status": {"id": 2}}},
+        kept,
+        kept,
+        tweet("2", REACTION),
+        tweet("3", REACTION, 20),
+        tweet("4", "nice day"),
+    ]
+    site.publish(json.dumps(payload).encode() for payload in payloads)
+    with Daemon(review_share=1, **site.options) as daemon:
+        daemon.has_read(len(payloads))
+    sheet = tmp_path / "review.csv"
+    rxwatch("export", task="adr", since="2024-03-01", until="2024-03-15", output=sheet, **site.connection)
+    assert sheet.read_bytes().startswith(b"\xef\xbb\xbf")
+    rows = list(csv.DictReader(io.StringIO(sheet.read_text("utf-8-sig"))))
+    assert [(row["case"], row["flagged"], row["label"], row["text"]) for row in rows] == [
+        (f"twitter:{LONG_ID}", "adr", "", "'" + kept["text"]),
+        ("twitter:4", "no", "", "nice day"),
+    ]
+    assert "exists" in rxwatch("export", output=sheet, **site.connection).stderr
+
+
+def test_check_says_how_the_input_is_understood_and_changes_nothing(site):
+    site.publish([*posts(5), b'{"limit": {}}', b"oops"])
+    done = rxwatch("check", **site.options)
+    assert done.returncode == 0, done.stdout
+    for finding in ("5 plain posts to score", "1 notices", "1 of them would be dead letters", "will create"):
+        assert finding in done.stdout
+    assert f"{site.name}.adr" not in site.kafka.admin.list_topics().topics
+    assert site.committed() == 0
+
+
+def test_check_names_what_to_mend(site):
+    site.kafka.create(f"{site.name}.adr", cleanup_policy="compact")
+    done = rxwatch("check", **site.options | {"input_topic": "missing", "model": "nowhere"})
+    mend = [line for line in done.stdout.splitlines() if line.startswith("MEND")]
+    assert done.returncode == 1
+    assert [cause in line for cause, line in zip(["nowhere", "compacted", "missing"], mend, strict=True)] == [
+        True
+    ] * 3

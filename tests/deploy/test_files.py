@@ -1,0 +1,69 @@
+"""What can be checked without a Docker engine, a cluster or a running systemd."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from monitor.settings import Settings
+from tests.rig.daemon import PROGRAMS
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(program, *arguments):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    done = subprocess.run([program, *arguments], cwd=ROOT, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_alerts_fire_and_stay_silent_when_they_should():
+    assert "SUCCESS" in run("promtool", "test", "rules", "tests/deploy/alerts_test.yml")
+    run("promtool", "check", "config", "deploy/prometheus/prometheus.yml")
+
+
+def test_every_alert_has_tests_and_a_runbook_entry():
+    alerts = re.findall(r"alert: (\w+)", (ROOT / "deploy/prometheus/alerts.yml").read_text())
+    assert alerts == re.findall(r"^### (Rxwatch\w+)", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE)
+    assert set(alerts) == set(
+        re.findall(r"alertname: (\w+)", (ROOT / "tests/deploy/alerts_test.yml").read_text())
+    )
+
+
+def test_compose_pins_images_and_opens_ports_on_localhost_only():
+    services = json.loads(run("docker-compose", "config", "--format", "json"))["services"].values()
+    assert {port["host_ip"] for service in services for port in service.get("ports", [])} == {"127.0.0.1"}
+    assert all(
+        "build" in service or re.search(r":v?\d+\.\d+\.\d+$", service["image"]) for service in services
+    )
+
+
+def test_the_kustomize_base_gives_locked_down_pods_with_valid_settings():
+    made = {
+        (own["kind"], own["metadata"]["name"]): own
+        for own in yaml.safe_load_all(run("kubectl", "kustomize", "deploy/kubernetes"))
+    }
+    ((name, config),) = [(name, own["data"]) for (kind, name), own in made.items() if kind == "ConfigMap"]
+    settings = Settings.load({}, config, None)
+    assert made["ScaledObject", "rxwatch"]["spec"]["triggers"][0]["metadata"]["topic"] == settings.input_topic
+    for deployment, command in (("rxwatch", "run"), ("rxwatch-signals", "signals")):
+        (container,) = made["Deployment", deployment]["spec"]["template"]["spec"]["containers"]
+        assert (container["image"], container["args"]) == ("rxwatch:0.1.0", [command])
+        assert container["envFrom"][0]["configMapRef"]["name"] == name
+        assert container["securityContext"]["readOnlyRootFilesystem"]
+
+
+@pytest.mark.parametrize(
+    ("file", "unit"), [("rxwatch@.service", "rxwatch@0.service"), ("rxwatch-signals.service",) * 2]
+)
+def test_systemd_accepts_the_units(tmp_path, file, unit):
+    (tmp_path / file).write_text(
+        (ROOT / "deploy/systemd" / file).read_text().replace("/opt/rxwatch/bin", str(PROGRAMS))
+    )
+    assert run("systemd-analyze", "verify", tmp_path / unit) == ""

@@ -1,0 +1,40 @@
+from itertools import permutations
+
+import pytest
+
+from monitor.events.ledger import Ledger
+from monitor.events.schema import Retraction
+from tests.rig.events import event, retraction
+
+EDIT = event(1, post=2, revision=1)
+
+
+def standing(records, capacity=None):
+    ledger = Ledger(capacity)
+    for record in records:
+        if isinstance(record, Retraction):
+            ledger.retract(record)
+        elif ledger.admits(record):
+            ledger.replaced_by(record)
+            ledger.add(record, record.id)
+    return sorted(ledger)
+
+
+@pytest.mark.parametrize(
+    ("records", "wanted"),
+    [
+        ([event(1), event(1), event(1, task="drug")], ["1-0-adr", "1-0-drug"]),
+        ([event(1), retraction(1), event(3)], ["3-0-adr"]),
+        ([event(1), event(1, task="drug"), retraction(1, 1), EDIT], ["1-1-adr"]),
+        ([event(1), EDIT], ["1-1-adr"]),
+        ([event(1), retraction(1, 1)], []),
+        ([event(1), retraction(1, 1), EDIT, retraction(2)], []),
+        ([retraction(1, 1), EDIT, retraction(1)], []),
+    ],
+)
+def test_the_same_events_stand_in_any_order(records, wanted):
+    assert {tuple(standing(order)) for order in permutations(records)} == {tuple(wanted)}
+
+
+def test_a_capacity_forgets_the_oldest():
+    assert standing(map(event, range(1, 6)), capacity=2) == ["4-0-adr", "5-0-adr"]

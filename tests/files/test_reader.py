@@ -1,0 +1,98 @@
+import gzip
+import json
+
+import pytest
+
+from monitor.errors import Problem
+from monitor.files.reader import read_rows
+
+ID = "1212092628029698049"
+CLEAN = [{"id": ID, "text": 'so "tired", again'}, {"id": "2", "text": "café; closed"}]
+CSV = f'id,text\n{ID},"so ""tired"", again"\n2,café; closed\n'
+
+
+@pytest.fixture
+def rows(tmp_path):
+    def read(content, name="posts.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return [
+            (row.line, row.fault) if row.fault else json.loads(row.payload)
+            for row in read_rows(tmp_path / name)
+        ]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", CSV),
+        ("no-suffix", CSV),
+        ("a.csv", "\ufeff" + CSV.replace("\n", "\r\n")),
+        ("a.csv", CSV.replace("\n", "\r")),
+        ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)),
+        ("a.csv", "Posts, text and ids\n\n" + CSV.replace("\n2", "\n,\n\n2")),
+        ("a.csv", f' Tweet ID ;Full_Text;\n{ID};"so ""tired"", again";\n2.0;"café; closed";\n'),
+        ("a.tsv", f'tweet\ttweet_id\nso "tired", again\t{ID}\ncafé; closed\t2'),
+        ("a.jsonl", "\ufeff" + "\r\n\r\n".join(map(json.dumps, CLEAN))),
+        ("a.json", json.dumps(CLEAN)),
+        ("a.txt", json.dumps(CLEAN, indent=2)),
+        ("a.json", "\n".join(json.dumps(row, indent=2) for row in CLEAN)),
+    ],
+)
+def test_files_as_people_save_them(rows, name, content):
+    assert rows(content, name) == CLEAN
+
+
+def test_quoted_line_breaks(rows):
+    assert rows('id,text\n1,"two\n\nlines"\n2,x\n') == [
+        {"id": "1", "text": "two\n\nlines"},
+        {"id": "2", "text": "x"},
+    ]
+
+
+@pytest.mark.parametrize("header", ["", "id\tuser\tlabel\ttext\n"])
+def test_stray_quotes_in_tsv_swallow_nothing(rows, header):
+    read = rows(
+        f'{header}{ID}\t77\t1\t"never again\n12\t78\t0\tshe said so"\n13\t79\t0\t"a" b c\n', "task.tsv"
+    )
+    assert [(row["label"], row["text"]) for row in read] == [
+        ("1", '"never again'),
+        ("0", 'she said so"'),
+        ("0", '"a" b c'),
+    ]
+    assert read[0]["id"] == ID
+
+
+def test_plain_text_is_a_post_a_line_whatever_it_says(rows):
+    lines = ["[sigh] ok, then", "call, text, or write", '"quoted', "text"]
+    assert rows("\n".join(lines), "posts.txt") == [{"text": line} for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (b"1.21209E+18,x", "rounded"),
+        (b"1,x,y", "3 cells"),
+        (b"1", "1 cells"),
+        (b'1,"x', "not closed"),
+        (b"1,caf\xe9", "not UTF-8"),
+    ],
+)
+def test_a_bad_row_is_reported_and_the_rest_are_read(rows, row, cause):
+    (line, fault), good = rows(b"id,text\n" + row + b"\n2,fine\n")
+    assert (line, cause in fault, good) == (2, True, {"id": "2", "text": "fine"})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "id,words\n1,x\n", r"a\.csv: line 1: no column is named text"),
+        ("a.csv", CSV.encode("utf-16"), "not UTF-8"),
+        ("a.json", '[\n{"text": "a"},\n{"text": }\n]', "line 3: invalid JSON"),
+        ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-12], "ended before"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(rows, name, content, cause):
+    with pytest.raises(Problem, match=cause):
+        rows(content, name)

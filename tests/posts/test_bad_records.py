@@ -1,0 +1,96 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor.posts.reader import _SHAPES
+from monitor.posts.reading import readings
+from tests.rig.middle import published, read, records
+
+KEYS = sorted(
+    {key for shape, _ in _SHAPES for key in shape.split()}
+    | {"id", "created_at", "commit", "status", "tweet", "children", "edited_at"}
+)
+VALUES = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False)
+    | st.text(max_size=8)
+    | st.sampled_from(["commit", "t1", "Listing", "public", "update"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4),
+    max_leaves=8,
+)
+SHAPED = st.sampled_from([shape.removeprefix("only ").split() for shape, _ in _SHAPES]).flatmap(
+    lambda keys: st.fixed_dictionaries(dict.fromkeys(keys, VALUES))
+)
+
+
+@pytest.mark.parametrize(
+    ("value", "fault"),
+    [
+        (b'{"id": "1", "text": "cut', "invalid_json"),
+        (b"just words", "invalid_json"),
+        (b'{"text": "fine", "other": "caf\xe9"}', "invalid_utf8"),
+        (b"\x00\x00\x00\x00\x07\x02hi", "binary"),
+        (b'{"id": 1.2e18, "text": "x"}', "wrong_type"),
+        (b'{"text": 5}', "wrong_type"),
+        (b'{"text": "x", "created_at": "01/02/2024"}', "wrong_type"),
+        (b'"a string"', "wrong_type"),
+        (b'{"message": "x"}', "unknown_shape"),
+        (b'{"limit": 3, "message": "x"}', "unknown_shape"),
+        (b'{"data": {"id": "1", "username": "x"}}', "unknown_shape"),
+        (None, "unknown_shape"),
+        pytest.param(b'{"a":' * 50_000 + b"1" + b"}" * 50_000, "too_deep", id="deep"),
+        pytest.param(json.dumps({"text": "a " * 60_000}).encode(), "too_large", id="long post"),
+        pytest.param(b" " * (2**24 + 1), "too_large", id="large record"),
+    ],
+)
+def test_the_cause_is_named(value, fault):
+    ((_, faults),) = read(value).unreadable
+    assert [own.fault for own in faults] == [fault]
+
+
+def test_one_bad_tweet_does_not_lose_its_page():
+    reading = read({"data": [{"id": "1", "text": "a"}, {"id": "2", "text": []}, {"id": "3", "text": "c"}]})
+    assert [post.id for post in reading.posts] == ["1", "3"]
+    assert reading.outcomes == {"dead_letter": 1}
+    assert "item 2" in reading.unreadable[0][1][0].detail
+
+
+def test_half_an_emoji_is_an_ordinary_tweet():
+    (post,) = read(rb'{"id": "1", "text": "\ud83d\ude00 \\ud83d \ud83d", "bio": "\udc00"}').posts
+    assert post.text == "😀 \\ud83d \ufffd"
+
+
+def test_real_sizes_are_read():
+    page = {"data": [{"id": str(n), "text": "word " * 56} for n in range(500)]}
+    assert len(read(page, {"text": "word " * 8000}).posts) == 501
+
+
+def test_batches_are_bounded_by_their_text():
+    batches = list(readings(records(*[{"text": "word " * 8000}] * 25), reposts=False))
+    assert [len(batch.posts) for batch in batches] == [10, 10, 5]
+
+
+def test_a_dead_letter_holds_the_bytes_cut_only_if_they_do_not_fit():
+    small, large = published(b"\xff oops", b"x" * 1500)
+    assert (small.value, dict(small.headers)["cut"], dict(small.headers)["reason"]) == (
+        b"\xff oops",
+        b"false",
+        b"invalid_utf8",
+    )
+    assert (large.value, dict(large.headers)["cut"], dict(large.headers)["source_offset"]) == (
+        b"x" * 1000,
+        b"true",
+        b"1",
+    )
+
+
+@given(st.lists(SHAPED | VALUES | st.binary(max_size=30), min_size=1, max_size=6))
+def test_any_record_has_exactly_one_outcome_and_can_be_published(payloads):
+    reading = read(*payloads)
+    assert reading.outcomes.total() == len(payloads)
+    dead = [message for message in published(*payloads, review_share=1) if message.channel == "dead-letter"]
+    assert len(dead) == reading.outcomes["dead_letter"]

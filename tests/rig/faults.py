@@ -1,0 +1,140 @@
+"""Workers under load, things that go wrong for them, and the count of what was lost or doubled."""
+
+import json
+import random
+import signal
+import threading
+import time
+from collections import Counter
+from contextlib import ExitStack
+
+from confluent_kafka import KafkaException
+
+from tests.rig.client import TASKS, TEXTS, expected, flagged, posts
+from tests.rig.daemon import Daemon, classify, until
+
+_SESSION_SECONDS = 10
+
+
+class Trial(ExitStack):
+    """Feeds posts at a steady rate while one reader follows the events."""
+
+    def __init__(self, site, rate=500, texts=TEXTS, seed=0):
+        super().__init__()
+        self.site, self.rng, self.workers = site, random.Random(seed), []
+        self.longest_wait = 0
+        self.sent, self._rate, self._texts = 0, rate, texts
+        self._seen, self._fed, self._read = [], threading.Event(), threading.Event()
+
+    def __enter__(self):
+        self.add().ready()
+        self._threads = [threading.Thread(target=job) for job in (self._feed, self._follow)]
+        for thread in self._threads:
+            thread.start()
+        self.callback(self._read.set)
+        self.callback(self._fed.set)
+        self.progress()
+        return self
+
+    def add(self, **options):
+        self.workers.append(self.enter_context(Daemon(**self.site.options | options)))
+        return self.workers[-1]
+
+    def progress(self):
+        """Wait until some worker commits again."""
+        before = {worker: worker.metric("records_total") for worker in self.workers}
+        self.workers[0].until(
+            lambda: any(w.metric("records_total") > count for w, count in before.items()), 150
+        )
+
+    def committed(self):
+        try:
+            return self.site.committed()
+        except KafkaException:
+            return 0
+
+    def sigkill(self):
+        time.sleep(self.rng.random())
+        self.workers.pop(self.rng.randrange(len(self.workers))).kill()
+        self.add()
+        self.progress()
+
+    def freeze(self):
+        """Stop a worker until another has taken its partitions, and then let it go on."""
+        frozen, other = self.workers[-1], self.add().ready()
+        time.sleep(self.rng.random())
+        frozen.process.send_signal(signal.SIGSTOP)
+        time.sleep(_SESSION_SECONDS + 2)
+        self._owns(other, least=1)
+        frozen.process.send_signal(signal.SIGCONT)
+        count = frozen.metric("records_total")
+        frozen.until(lambda: frozen.metric("records_total") > count + self._rate)
+        self._retire(other)
+
+    def scale(self):
+        """Two more workers, and then as many as before."""
+        extra = [self.add(), self.add()]
+        for worker in extra:
+            worker.has_read(1)
+        until(
+            lambda: sum(len(worker.samples("lag_records")) for worker in self.workers) == self.site.partitions
+        )
+        for worker in extra:
+            self._retire(worker)
+        self.progress()
+
+    def restart_broker(self, node=0):
+        self.site.kafka.kill(node)
+        self.site.kafka.start()
+        self.progress()
+
+    def upgrade(self, **options):
+        """Replace each worker in turn."""
+        for old in list(self.workers):
+            self.add(**options).ready()
+            self._retire(old)
+        self.progress()
+
+    def finish(self):
+        """Stop feeding and wait for the workers. Returns the events read meanwhile, and afterwards."""
+        self._fed.set()
+        self._threads[0].join()
+        self.workers[0].until(lambda: self.committed() == self.sent, 600)
+        time.sleep(1)
+        afterwards = self.site.events()
+        until(lambda: len(self._seen) >= len(afterwards))
+        return self._seen, afterwards
+
+    def errors(self):
+        """For each of the two readers: events expected, lost and doubled."""
+        seen, afterwards = self.finish()
+        wanted = Counter(expected(classify(stdin=b"\n".join(posts(self.sent, 0, self._texts)).decode())))
+        counts = Counter(flagged(seen)), Counter(flagged(afterwards))
+        return [(wanted.total(), (wanted - got).total(), (got - wanted).total()) for got in counts]
+
+    def _owns(self, worker, least):
+        worker.until(lambda: len(worker.samples("lag_records")) >= least)
+
+    def _retire(self, worker):
+        self.workers.remove(worker)
+        assert worker.stop() == 0, worker.log
+
+    def _feed(self):
+        producer, began = self.site.producer(), time.monotonic()
+        while not self._fed.wait(0.05):
+            due = int((time.monotonic() - began) * self._rate) - self.sent
+            self.site.publish(posts(due, self.sent, self._texts), producer)
+            self.sent += due
+
+    def _follow(self):
+        reader, last = self.site.reader(*TASKS), time.monotonic()
+        while not self._read.is_set():
+            for record in reader.consume(1000, 0.2):
+                if not record.error():
+                    self.longest_wait, last = (
+                        max(self.longest_wait, time.monotonic() - last),
+                        time.monotonic(),
+                    )
+                    event = json.loads(record.value())
+                    self._seen.append({"post": {"id": event["post"]["id"]}, "label": event["label"]})
+        reader.close()

@@ -1,0 +1,142 @@
+import subprocess
+
+import pytest
+from confluent_kafka.admin import (
+    AclBinding,
+    AclOperation,
+    AclPermissionType,
+    ResourcePatternType,
+    ResourceType,
+)
+
+from tests.rig.broker import Kafka
+from tests.rig.client import REACTION, Site, posts
+from tests.rig.daemon import Daemon, rxwatch, until
+
+PASSWORD = "not-in-any-log"
+SECRET = {"RXWATCH_SASL_PASSWORD": PASSWORD}
+
+
+@pytest.fixture(scope="module")
+def keys(java, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("keys")
+    for name, subject, options in (
+        ("ca", "ca", "-addext keyUsage=keyCertSign"),
+        (
+            "broker",
+            "broker",
+            "-CA ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false",
+        ),
+        ("client", "admin", "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:false"),
+    ):
+        command = f"openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN={subject} -keyout {name}.key -out {name}.crt {options}"
+        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    (folder / "broker.pem").write_text(
+        (folder / "broker.key").read_text() + (folder / "broker.crt").read_text()
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def guarded(keys):
+    login = "org.apache.kafka.common.security"
+    properties = {
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": keys / "broker.pem",
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": keys / "ca.crt",
+        "listener.name.mutual.ssl.client.auth": "required",
+        "listener.name.login.sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+        "listener.name.login.plain.sasl.jaas.config": f'{login}.plain.PlainLoginModule required user_admin="{PASSWORD}" user_guest="{PASSWORD}";',
+        "listener.name.login.scram-sha-256.sasl.jaas.config": f"{login}.scram.ScramLoginModule required;",
+        "listener.name.login.scram-sha-512.sasl.jaas.config": f"{login}.scram.ScramLoginModule required;",
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS;User:admin;User:CN=admin",
+    }
+    scram = [f"--add-scram=SCRAM-SHA-{bits}=[name=admin,password={PASSWORD}]" for bits in (256, 512)]
+    with Kafka(
+        listeners={"TLS": "SSL", "MUTUAL": "SSL", "LOGIN": "SASL_SSL"},
+        properties=properties,
+        format_options=scram,
+    ) as kafka:
+        yield kafka
+
+
+@pytest.fixture
+def site(guarded):
+    own = Site(guarded)
+    own.publish(posts(4, 0, [REACTION]))
+    return own
+
+
+def through(site, keys, listener, host="127.0.0.1", **more):
+    options = {
+        "bootstrap_servers": f"{host}:{site.kafka.ports[listener]}",
+        "security_protocol": "SSL",
+        "tls_ca_file": keys / "ca.crt",
+    }
+    if listener == "LOGIN":
+        options |= {"security_protocol": "SASL_SSL", "sasl_username": "admin"}
+    return {name: value for name, value in (site.options | options | more).items() if value}
+
+
+def refusal(options, env=SECRET):
+    done = rxwatch("run", env=env, log_level="error", **options)
+    assert done.returncode == 1
+    assert PASSWORD not in done.stderr
+    (line,) = done.stderr.splitlines()
+    return line
+
+
+@pytest.mark.parametrize("way", ["TLS", "MUTUAL", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
+def test_a_worker_runs_over(site, keys, way):
+    more = {"TLS": {}, "MUTUAL": {"tls_cert_file": keys / "client.crt", "tls_key_file": keys / "client.key"}}
+    options = through(site, keys, way if way in more else "LOGIN", **more.get(way, {"sasl_mechanism": way}))
+    with Daemon(env=SECRET, log_level="debug", **options) as daemon:
+        daemon.ready().has_read(4)
+        assert PASSWORD not in daemon.log
+    assert len(site.events("adr")) == 4
+
+
+def test_certificates_and_host_names_are_checked(site, keys):
+    assert "not trusted" in refusal(through(site, keys, "TLS", tls_ca_file=None))
+    assert "Hostname mismatch" in refusal(through(site, keys, "TLS", host="localhost"))
+
+
+def test_a_missing_client_certificate_is_named(site, keys):
+    assert "client certificate" in refusal(through(site, keys, "MUTUAL"))
+
+
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
+def test_a_wrong_password_is_one_line(site, keys, mechanism):
+    options = through(site, keys, "LOGIN", sasl_mechanism=mechanism)
+    assert "refused the login" in refusal(options, {"RXWATCH_SASL_PASSWORD": PASSWORD + "?"})
+
+
+def test_each_missing_permission_is_named_until_the_documented_ones_suffice(site, keys):
+    def grant(kind, operation):
+        acl = AclBinding(
+            kind,
+            site.name,
+            ResourcePatternType.PREFIXED,
+            "User:guest",
+            "*",
+            operation,
+            AclPermissionType.ALLOW,
+        )
+        site.kafka.admin.create_acls([acl])[acl].result()
+
+    options = through(site, keys, "LOGIN", sasl_mechanism="PLAIN", sasl_username="guest")
+    for cause, kind, operation in (
+        ("no permission on a topic", ResourceType.TOPIC, AclOperation.DESCRIBE),
+        ("cannot create the topic", ResourceType.TOPIC, AclOperation.CREATE),
+        ("no permission for transactions", ResourceType.TRANSACTIONAL_ID, AclOperation.WRITE),
+        ("no permission on the consumer group", ResourceType.GROUP, AclOperation.READ),
+        ("no permission on a topic", ResourceType.TOPIC, AclOperation.READ),
+        ("no permission on a topic", ResourceType.TOPIC, AclOperation.WRITE),
+    ):
+        assert cause in refusal(options)
+        grant(kind, operation)
+    with Daemon(env=SECRET, **options) as daemon:
+        daemon.has_read(4)
+    until(lambda: len(site.events("adr")) == 4)

@@ -1,0 +1,134 @@
+import json
+import time
+from collections import Counter
+
+import pytest
+from confluent_kafka.admin import ConfigResource
+
+from tests.rig.client import REACTION, Site, expected, flagged, posts
+from tests.rig.daemon import Daemon, classify, rxwatch, until
+
+OTHERS = [
+    b"\xff not json",
+    b'{"limit": {}}',
+    b'{"delete": {"status": {"id": 5}}}',
+    b'{"text": "hola", "lang": "es"}',
+]
+
+
+@pytest.mark.parametrize(
+    ("engine", "delivery"), [("tuned", "exactly-once"), ("keras", "exactly-once"), ("tuned", "at-least-once")]
+)
+def test_events_and_metrics_match_classify(site, engine, delivery):
+    tweets = [
+        json.dumps({"id_str": "v1", "text": REACTION}).encode(),
+        json.dumps({"data": {"id": "v2", "text": REACTION}}).encode(),
+    ]
+    payloads = posts(400) + tweets
+    site.publish(OTHERS + payloads)
+    wanted = expected(classify(stdin=b"\n".join(payloads).decode(), engine=engine))
+    with Daemon(engine=engine, delivery=delivery, log_level="debug", **site.options) as daemon:
+        daemon.ready().has_read(406)
+        assert flagged(site.events()) == wanted
+        assert {s.labels["label"]: s.value for s in daemon.samples("flags_total") if s.value} == Counter(
+            label for _, label in wanted
+        )
+        outcomes = {s.labels["outcome"]: s.value for s in daemon.samples("records_total")}
+        assert outcomes == {"posts": 403, "retraction": 1, "notice": 1, "dead_letter": 1}
+        assert (
+            daemon.metric("posts_scored_total"),
+            daemon.metric("posts_skipped_total", reason="language"),
+        ) == (402, 1)
+        assert daemon.status("/healthz") == 200
+        assert daemon.stop() == 0
+        assert {"started", "stopped"} < {json.loads(line)["event"] for line in daemon.log.splitlines()}
+        assert "seroquel" not in daemon.log
+    assert site.committed() == 406
+    assert [record.value() for record in site.records("dead-letter")] == OTHERS[:1]
+    assert [event["case"] for event in site.events("retractions")] == ["twitter:5"]
+    assert sum(count["scored"] for volume in site.events("volume") for count in volume["hours"]) == 402
+
+
+def test_every_codec_is_read_and_written(site):
+    codecs = ["gzip", "snappy", "lz4", "zstd"]
+    for number, codec in enumerate(codecs):
+        site.publish(posts(40, 40 * number, [REACTION]), site.producer(compression_type=codec, linger_ms=100))
+        with Daemon(compression=codec, **site.options) as daemon:
+            daemon.has_read(40)
+            daemon.stop()
+    assert len(site.events("adr")) == 160
+
+
+def test_only_committed_input_is_read_and_markers_show_no_lag(site):
+    upstream = site.producer(transactional_id=site.name)
+    upstream.init_transactions()
+    with Daemon(**site.options) as daemon:
+        daemon.ready()
+        for start, end in (
+            (0, upstream.abort_transaction),
+            (8, upstream.commit_transaction),
+            (16, lambda: None),
+        ):
+            upstream.begin_transaction()
+            site.publish(posts(8, start, [REACTION]), upstream)
+            end()
+        daemon.has_read(8)
+        until(lambda: site.committed() == 16 + 2 * 4)
+        daemon.until(lambda: [sample.value for sample in daemon.samples("lag_records")] == [0] * 4)
+    assert sorted(int(event["post"]["id"]) for event in site.events("adr")) == list(range(8, 16))
+    upstream.abort_transaction()
+
+
+def test_an_idle_worker_opens_no_transaction(site):
+    from kafka import KafkaAdminClient
+
+    with Daemon(**site.options) as daemon:
+        daemon.ready()
+        time.sleep(3)
+        admin = KafkaAdminClient(bootstrap_servers=site.kafka.servers)
+        listed = [
+            own
+            for found in admin.list_transactions().values()
+            for own in found
+            if own.transactional_id.startswith(site.name)
+        ]
+        admin.close()
+    assert [own.state.value for own in listed] == ["Empty"]
+
+
+def test_created_topics_keep_personal_data_for_a_limited_time(site):
+    with Daemon(**site.options) as daemon:
+        daemon.ready()
+    for channel, days in (("adr", 90), ("dead-letter", 3)):
+        (answer,) = site.kafka.admin.describe_configs(
+            [ConfigResource("topic", f"{site.name}.{channel}")]
+        ).values()
+        assert int(answer.result()["retention.ms"].value) == days * 86_400_000
+
+
+def test_a_dead_letter_is_cut_to_what_its_topic_takes(kafka):
+    site = Site(kafka, max_message_bytes=2**23)
+    site.publish([b"x" * 3_000_000, b"y" * 900_000, *posts(1)])
+    with Daemon(**site.options) as daemon:
+        daemon.has_read(3)
+    letters = {record.value()[:1]: record for record in site.records("dead-letter")}
+    assert (dict(letters[b"x"].headers())["cut"], len(letters[b"y"].value())) == (b"true", 900_000)
+
+
+def test_a_new_group_can_start_at_a_time(site):
+    site.publish(posts(8, 0, [REACTION]))
+    time.sleep(1.1)
+    start = int(time.time())
+    site.publish(posts(2, 8, [REACTION]))
+    with Daemon(start_at=start, **site.options) as daemon:
+        daemon.has_read(2)
+    assert sorted(event["post"]["id"] for event in site.events("adr")) == ["8", "9"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"input_topic": "health.adr"}, "is also an output"), ({"model": "/"}, "manifest.json")],
+)
+def test_a_wrong_setup_stops_before_connecting(options, cause):
+    done = rxwatch("run", bootstrap_servers="127.0.0.1:1", **options)
+    assert (done.returncode, len(done.stderr.splitlines()), cause in done.stderr) == (1, 1, True)

@@ -1,0 +1,28 @@
+import pytest
+
+from monitor.text.masking import mask
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("@ann_1 hi .@bob", "@user hi .@user"),
+        ("thanks @ann@example.social and @bob.bsky.social.", "thanks @user and @user."),
+        ("ask /u/some-one", "ask /u/user"),
+        ("mail a.b+c@example.co.uk!", "mail [email]!"),
+        ("call (202) 555-0143 or 1-800-555-0199", "call [phone] or [phone]"),
+        ("ring +44 7700 900123, 07700 900123 or 020 7946 0018", "ring [phone], [phone] or [phone]"),
+        ("text 2025550143", "text [phone]"),
+        ("https://x.com/ann/status/1", "https://x.com/user/status/1"),
+        ("https://example.social/@ann/1", "https://example.social/@user/1"),
+    ],
+)
+def test_personal_details_are_masked(text, masked):
+    assert mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text", ["500-1000 mg on 2024-01-02 at 10:30", "50,000 IU, 120/80, 2019-2021", "up @ 5"]
+)
+def test_doses_and_dates_stay(text):
+    assert mask(text) == text

@@ -1,0 +1,130 @@
+import csv
+import json
+import random
+
+import numpy as np
+import pytest
+
+from monitor.errors import Problem
+from monitor.models.bundle import MANIFEST
+from monitor.tasks import COLUMNS, LABELS, TASKS
+from tests.rig.daemon import classify, rxwatch
+from trainer.corpus import Corpus
+from trainer.datasets import read_labelled
+from trainer.evaluation.behaviour import failures
+from trainer.evaluation.judges import Judge
+from trainer.examples import held_out
+from trainer.metrics import calibration_error, curve, intervals, measures
+from trainer.patterns import patterned
+from trainer.teaching import SCORES, transfer_texts
+
+EXAMPLES = patterned(["ibuprofen", "sertraline", "tramadol", "xanax"], 8, random.Random(0))
+
+
+def train(*arguments, **options):
+    done = rxwatch(*arguments, program="rxwatch-train", **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def write(path, rows):
+    with path.open("w", newline="") as sheet:
+        csv.writer(sheet).writerows(rows)
+    return path
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder, files = tmp_path_factory.mktemp("labelled"), {}
+    for task, columns in COLUMNS.items():
+        own = EXAMPLES[EXAMPLES.knows(task)]
+        files[task] = write(
+            folder / f"{task}.csv",
+            [("text", "label"), *zip(own.texts, own.targets[:, columns.start], strict=True)],
+        )
+    return files
+
+
+def test_the_distilled_recipe_learns_and_is_seeded(files, tmp_path):
+    (tmp_path / SCORES).write_text(
+        json.dumps({"text": "xanax made me dizzy", "scores": [0.9, 0.5, 0.2, 0.8, 0]}) + '\n{"cut'
+    )
+    for name in ("one", "two"):
+        train("fit", tmp_path / name, epochs=3, teacher=tmp_path, **files)
+    manifest = json.loads((tmp_path / "one" / MANIFEST).read_text())
+    assert min(manifest["validation_f1"].values()) > 0.7
+    assert "1 texts scored by a teacher" in manifest["data"]
+    one, two = (Judge.open(str(tmp_path / name)).scores(EXAMPLES.texts) for name in ("one", "two"))
+    assert np.array_equal(one, two)
+    assert "exists" in rxwatch("fit", tmp_path / "one", program="rxwatch-train", **files).stderr
+
+
+def test_the_papers_recipe_takes_glove_vectors_and_cross_validates(files, tmp_path):
+    (tmp_path / "glove.txt").write_text(
+        "".join(f"{word} {' '.join(['0.1'] * 100)}\n" for word in ("xanax", "flu"))
+    )
+    done = train(
+        "fit", tmp_path / "out", recipe="paper", epochs=1, folds=2, vectors=tmp_path / "glove.txt", **files
+    )
+    assert "over 2 folds" in done.stderr
+    assert list(json.loads((tmp_path / "out" / MANIFEST).read_text())["networks"]) == list(TASKS)
+    assert tuple(classify(stdin="flu shot", model=tmp_path / "out")[0]["scores"]) == LABELS
+
+
+def test_corrections_are_learnt_without_forgetting(tmp_path):
+    wrong = [
+        f"{drug} has me {how} about the {what}"
+        for drug in ("xanax", "zoloft")
+        for how in ("dizzy", "sweating")
+        for what in ("playoffs", "election")
+    ]
+    rows = [("task", "label", "text"), *(("adr", "no", text) for text in wrong), ("adr", "", "not reviewed")]
+    assert (
+        "1 rows have no label"
+        in train(
+            "fit", tmp_path / "next", reviewed=write(tmp_path / "r.csv", rows), **{"from": "distilled"}
+        ).stderr
+    )
+    before, after = Judge.open("distilled"), Judge.open(str(tmp_path / "next"))
+    adr = LABELS.index("adr")
+    assert (before.flags(wrong)[:, adr].sum() >= 4, after.flags(wrong)[:, adr].sum()) == (True, 0)
+    failed = [sum(len(texts) for texts, _ in failures(judge).values()) for judge in (before, after)]
+    assert failed[1] <= failed[0] + 6
+
+
+def test_evaluate_compares_bundles_and_plots(files, tmp_path):
+    report = train(
+        "evaluate", "distilled", "paper", "--behaviour", adr=files["adr"], precision=0.5, plots=tmp_path
+    ).stdout
+    assert [
+        line.split()[3].partition("-")[0] for line in report.splitlines() if line.startswith("| adr")
+    ] == ["distilled", "paper"]
+    assert "with recall" in report
+    assert "| negation" in report
+    assert (tmp_path / "adr.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_labels_may_be_numbers_or_names(tmp_path):
+    labels = ["1", "1.0", "Intake", "possible intake", "2", "3", "no"]
+    examples = read_labelled(
+        {"intake": [write(tmp_path / "a.csv", [("Tweet", "Class"), *(("x", own) for own in labels)])]}
+    )
+    assert examples.targets[:, COLUMNS["intake"]].tolist() == [[1, 0]] * 3 + [[0, 1]] * 2 + [[0, 0]] * 2
+    with pytest.raises(Problem, match=r"a\.csv: line 4: 'Intake' is not a label for adr"):
+        read_labelled({"adr": [tmp_path / "a.csv"]})
+
+
+def test_the_teacher_scores_nothing_from_the_validation_tenth():
+    texts = transfer_texts(Corpus(*EXAMPLES.split(), [], EXAMPLES.texts), 2000, random.Random(0))
+    assert len(set(texts)) == 2000
+    assert not any(map(held_out, texts))
+
+
+def test_measures_micro_average_and_count_a_wrong_class_twice():
+    answers = np.array([[1, 0], [0, 1], [0, 1], [0, 0]] * 25, np.float32)
+    scores = np.array([[0.9, 0], [0.8, 0.1], [0.1, 0.2], [0, 0]] * 25, np.float32)
+    assert measures(scores > 0.5, answers) == pytest.approx([1 / 2, 1 / 3, 2 / 5])
+    low, high = intervals(scores > 0.5, answers)[2]
+    assert 0.25 < low < 0.4 < high < 0.55
+    assert curve(scores, answers).recall.tolist() == pytest.approx([1 / 3, 1 / 3, 2 / 3, 2 / 3])
+    assert calibration_error(np.full((4, 1), 0.75), np.array([[1], [1], [0], [0]])) == 0.25
