@@ -89,7 +89,7 @@ def _read(path: Path) -> Iterator[tuple[str, str, _Fields]]:
             fields = decode(row.payload)
         except (ValueError, RecursionError) as error:
             raise Problem(f"{where}: {row.fault or error}") from error
-        text = fields.full_text or fields.tweet or fields.text
+        text = fields.full_text or fields.text or fields.tweet or fields.text
         if text is None:
             raise Problem(f"{where}: no text")
         yield where, text, fields

@@ -1,7 +1,6 @@
 """Turns trained networks into a bundle on disk."""
 
 import random
-import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -38,7 +37,10 @@ def write_bundle(
     data: str,
     length_penalties: dict[Task, float] | None = None,
 ) -> None:
-    """Write beside `out`, then rename, so that a reader never sees half a bundle."""
+    """Write beside `out`, then rename, so that a reader never sees half a bundle.
+
+    After a failure the hidden folder stays, since it holds hours of training.
+    """
     manifest = Manifest(
         name="".join(c if c.isalnum() or c in "-." else "_" for c in out.name).lstrip("-.") or "model",
         text=next(iter(students.values())).preprocessor.settings,
@@ -48,32 +50,29 @@ def write_bundle(
         data=data,
     )
     folder = Path(tempfile.mkdtemp(prefix=f".{out.name}.", dir=out.parent))
-    try:
-        for name, student in students.items():
-            student.model.save(folder / (name + KERAS))
-            export(student.model, student.vocabulary, student.tasks, folder / (name + TUNED))
-            (folder / (name + WORDS)).write_text(student.vocabulary.model_dump_json(), "utf-8")
-        bundle = Bundle(folder, manifest)
-        scorer, validation = Scorer.of(bundle), corpus.validation
-        flags = decide(scorer(validation.texts).scores, thresholds)
-        f1 = {
-            task: round(float(measures(flags[known, columns], validation.targets[known, columns])[2]), 3)
-            for task, columns in COLUMNS.items()
-            if (known := validation.knows(task)).any()
-        }
-        found = {
-            "validation_f1": f1,
-            "checksums": {name: checksum(folder / name) for name in bundle.file_names()},
-            "length_penalties": length_penalties
-            or choose_length_penalties(scorer, thresholds, corpus.negatives[1], random.Random(0)),
-        }
-        (folder / MANIFEST).write_text(
-            manifest.model_copy(update=found).model_dump_json(indent=2) + "\n", "utf-8"
-        )
-        folder.chmod(0o755)
-        folder.rename(out)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+    for name, student in students.items():
+        student.model.save(folder / (name + KERAS))
+        export(student.model, student.vocabulary, student.tasks, folder / (name + TUNED))
+        (folder / (name + WORDS)).write_text(student.vocabulary.model_dump_json(), "utf-8")
+    bundle = Bundle(folder, manifest)
+    scorer, validation = Scorer.of(bundle), corpus.validation
+    flags = decide(scorer(validation.texts).scores, thresholds)
+    f1 = {
+        task: round(float(measures(flags[known, columns], validation.targets[known, columns])[2]), 3)
+        for task, columns in COLUMNS.items()
+        if (known := validation.knows(task)).any()
+    }
+    found = {
+        "validation_f1": f1,
+        "checksums": {name: checksum(folder / name) for name in bundle.file_names()},
+        "length_penalties": length_penalties
+        or choose_length_penalties(scorer, thresholds, corpus.negatives[1], random.Random(0)),
+    }
+    (folder / MANIFEST).write_text(
+        manifest.model_copy(update=found).model_dump_json(indent=2) + "\n", "utf-8"
+    )
+    folder.chmod(0o755)
+    folder.rename(out)
     say(
         f"wrote {out}; validation F1: "
         + (", ".join(f"{task} {value}" for task, value in f1.items()) or "none")

@@ -78,7 +78,7 @@ def transfer_texts(corpus: Corpus, most: int, rng: random.Random) -> list[str]:
 
     health = [text for text in corpus.unlabelled if any(corpus.drugs.phrases(words(text)))]
     on_flu = [text for text in corpus.unlabelled if "flu" in words(text)]
-    on_drugs = [text for text in health if len(text) <= 160 and not re.search("(?i)vacc|covid", text)]
+    on_drugs = [text for text in health if len(text) <= 200 and not re.search("(?i)vacc|covid", text)]
     near = [
         text for text in corpus.ordinary if _NEAR_TOPIC.search(text) or any(corpus.drugs.phrases(words(text)))
     ]

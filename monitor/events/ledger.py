@@ -39,11 +39,12 @@ class Ledger(Generic[T]):
         if event.revision < max(self._floors.get(case, 0), self._floors.get(post, 0)):
             return False
         held = self._cases.get(case)
-        return (
-            not held
-            or event.revision > held.revision
-            or (event.revision == held.revision and _task(event) not in held.entries)
-        )
+        return not (held and event.revision < held.revision) and not self.holds(event)
+
+    def holds(self, event: Sample) -> bool:
+        """Whether the event is a repeat of one that stands."""
+        held = self._cases.get(hash(event.case))
+        return bool(held and held.revision == event.revision and _task(event) in held.entries)
 
     def replaced_by(self, event: Sample) -> list[T]:
         """Remove and return the values of the event's earlier revisions."""

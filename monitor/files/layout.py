@@ -3,13 +3,14 @@
 import csv
 import re
 from dataclasses import dataclass
+from statistics import mode
 
 from monitor.errors import Problem
 from monitor.tasks import LABELS
 
 # For each field, the column names that mean it, the most specific first.
 _NAMES = {
-    "text": ("fulltext", "text", "tweettext", "tweet", "content", "body", "post", "message"),
+    "text": ("fulltext", "text", "tweettext", "tweetcontent", "tweet", "content", "body", "post", "message"),
     "id": ("idstr", "tweetid", "postid", "statusid", "id"),
     "label": ("label", "class"),
     "created_at": ("createdat", "timestamp", "date"),
@@ -41,15 +42,16 @@ def find_layout(sample: list[tuple[int, str]], suffix: str) -> Layout | None:
     ]
     # A title, or a post, can hold the word "text" too. A real header names the most columns.
     best = max(
-        (layout for layout in headers if "text" in layout.columns),
-        key=lambda layout: (len(layout.columns), -layout.header, layout.width, layout.delimiter),
+        (own for own in headers if "text" in own.columns and _heads_table(own, sample, sure=is_table)),
+        key=lambda own: (len(own.columns), -own.header, own.width, own.delimiter),
         default=None,
     )
-    first = sample[0][0]
-    if best and (is_table or len(best.columns) > 1 or (best.header == first and _fits(best, sample))):
+    if best:
         return best
-    named = any(layout.header == first and layout.width > 1 for layout in headers)
-    if not (named and headers[0].columns.keys() & {"id", "label"}):
+    first = sample[0][0]
+    if not any(
+        own.header == first and own.width > 1 and own.columns.keys() & {"id", "label"} for own in headers
+    ):
         if layout := _headerless([line.rstrip("\r\n").split("\t") for _, line in sample]):
             return layout
         if not is_table:
@@ -73,13 +75,24 @@ def _as_header(number: int, line: str, delimiter: str) -> Layout | None:
     return Layout(delimiter, len(cells), columns, number) if columns else None
 
 
-def _fits(layout: Layout, sample: list[tuple[int, str]]) -> bool:
-    return all(line.count(layout.delimiter) >= layout.width - 1 for _, line in sample[1:3])
+def _heads_table(layout: Layout, sample: list[tuple[int, str]], *, sure: bool) -> bool:
+    """Whether only titles stand above a header and, unless the file is `sure` to be a table, rows below."""
+    above = [line for number, line in sample if number < layout.header]
+    below = [line[:20_000] for number, line in sample if number > layout.header]
+    filled = [sum(bool(cell.strip()) for cell in line.split(layout.delimiter)) for line in above]
+    if "id" not in layout.columns and any(count >= layout.width for count in filled) and layout.width > 1:
+        return False
+    if sure or layout.columns.keys() & {"id", "label"}:
+        return True
+    widths = [len(cells) for cells in csv.reader(below, delimiter=layout.delimiter)]
+    return not above and (layout.width == 1 or 2 * widths.count(layout.width) > len(widths))
 
 
 def _headerless(rows: list[list[str]]) -> Layout | None:
     """The shared task's files: tab-separated ids and a label, with the text among them."""
-    columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=False)]
+    width = mode(map(len, rows))
+    whole = [row for row in rows if len(row) >= width]
+    columns = [[cell.strip() for cell in column] for column in zip(*whole, strict=False)]
     text = max(range(len(columns)), key=lambda c: sum(cell.count(" ") for cell in columns[c]))
     found = {"text": text}
     for index, cells in enumerate(columns):

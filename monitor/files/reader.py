@@ -25,8 +25,9 @@ def read_rows(path: str | Path) -> Iterator[Row]:
     A fault in one record is reported in its row. One that spoils the whole file is a `Problem`.
     """
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
+    piped = str(path) == "-"
     try:
-        with open(0 if str(path) == "-" else path, "rb") as stored:  # noqa: PTH123
+        with open(0 if piped else path, "rb", closefd=not piped) as stored:
             yield from _rows(_lines(stored), suffix)
     except (OSError, EOFError, zlib.error) as error:
         raise Problem(f"{path}: {getattr(error, 'strerror', None) or error}") from error

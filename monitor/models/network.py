@@ -68,6 +68,22 @@ class Words(keras.layers.Layer):  # type: ignore[misc]
 
 
 @keras.saving.register_keras_serializable("rxwatch")
+class Cell(keras.layers.LSTMCell):  # type: ignore[misc]
+    """An LSTM cell whose four gates share one recurrent dropout mask.
+
+    Keras's own has a mask and a product for each gate, and trains at half the speed.
+    """
+
+    def call(self, inputs: Tensor, states: list[Tensor], training: bool = False) -> Tensor:
+        """One step."""
+        state, memory = states
+        if training and self.recurrent_dropout:
+            state *= self.get_recurrent_dropout_mask(state)[0]
+        self.implementation = 2
+        return super().call(inputs, [state, memory], training)
+
+
+@keras.saving.register_keras_serializable("rxwatch")
 class ContextAttention(keras.layers.Layer):  # type: ignore[misc]
     """e = tanh(W h + b), a = softmax(e . u), r = sum(a h)."""
 
@@ -104,13 +120,8 @@ def build(vocabulary: Vocabulary, tasks: Sequence[Task], shape: Shape) -> keras.
     states = layers.Dropout(shape.word_dropout)(states)
     present = keras.ops.not_equal(positions, 0)
     for name in ("lower", "upper"):
-        cells = layers.LSTM(
-            shape.cells,
-            return_sequences=True,
-            recurrent_dropout=shape.recurrent_dropout,
-            kernel_regularizer=penalty,
-            use_cudnn=False,
-        )
+        cell = Cell(shape.cells, recurrent_dropout=shape.recurrent_dropout, kernel_regularizer=penalty)
+        cells = layers.RNN(cell, return_sequences=True)
         states = layers.Bidirectional(cells, name=name)(states, mask=present)
         states = layers.Dropout(shape.layer_dropout)(states)
     logits, attention = [], []

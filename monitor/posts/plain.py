@@ -5,6 +5,13 @@ import msgspec
 from monitor.posts.post import Id, Item, Payload, Post, Shapes, Short, Time, Unreadable
 from monitor.posts.times import seconds
 
+_PUBLIC = (None, "public", "unlisted")
+
+
+class _User(msgspec.Struct, gc=False):
+    id: Id | None = None
+    protected: bool | None = None
+
 
 class _Plain(msgspec.Struct, gc=False):
     text: str | None = None
@@ -17,6 +24,8 @@ class _Plain(msgspec.Struct, gc=False):
     author: Id | None = None
     visibility: str | None = None
     private: bool | None = None
+    protected: bool | None = None
+    user: _User | str | int | None = None
 
 
 _decode = msgspec.json.Decoder(_Plain).decode
@@ -24,15 +33,17 @@ _decode = msgspec.json.Decoder(_Plain).decode
 
 def _read(payload: Payload) -> list[Item]:
     plain = _decode(payload)
-    text = plain.full_text or plain.tweet or plain.text
+    text = plain.full_text or plain.text or plain.tweet or plain.text
     if text is None:
         raise Unreadable("wrong_type", "the text is null")
     own_id = plain.id if plain.tweet_id is None else plain.tweet_id
-    private = bool(plain.private) or plain.visibility not in (None, "public", "unlisted")
-    created = seconds(plain.created_at)
-    return [
-        Post("plain", "" if own_id is None else str(own_id), text, created, plain.lang, plain.author, private)
-    ]
+    post = Post("plain", "" if own_id is None else str(own_id).strip(), text, seconds(plain.created_at))
+    post.lang, post.author = plain.lang, plain.author
+    post.private = bool(plain.private or plain.protected) or plain.visibility not in _PUBLIC
+    if isinstance(plain.user, _User):  # A tweet that its collector trimmed.
+        post.platform, post.author = "twitter", post.author or plain.user.id
+        post.private |= bool(plain.user.protected)
+    return [post]
 
 
 SHAPES: Shapes = [("text", _read), ("full_text", _read), ("tweet", _read)]

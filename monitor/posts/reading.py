@@ -9,27 +9,17 @@ from typing import Literal
 from monitor.posts.post import Post, Skip, Unreadable, Withdrawal
 from monitor.posts.reader import read
 from monitor.posts.record import Record, position
+from monitor.posts.times import received
 
 Outcome = Literal["posts", "retraction", "notice", "dead_letter"]
 LONGEST_POST = 100_000
 _CHARACTERS_AT_ONCE = 400_000
 """About 80,000 tokens. A batch ends with the record that reaches this."""
+_ENGLISH = {"en", "eng", "english"}
 # Twitter's q codes and "art" mark posts that hold only links, mentions, hashtags or emoji.
-_SCORED_LANGUAGES = {
-    "en",
-    "eng",
-    "english",
-    "",
-    "und",
-    "zxx",
-    "mul",
-    "art",
-    "qam",
-    "qct",
-    "qht",
-    "qme",
-    "qst",
-}
+_UNDETERMINED = {"und", "zxx", "mul", "art", "qam", "qct", "qht", "qme", "qst"}
+_MISSING = {"", "unknown", "na", "n/a", "nan", "null", "none"}
+_SCORED_LANGUAGES = _ENGLISH | _UNDETERMINED | _MISSING
 
 
 @dataclass
@@ -88,7 +78,7 @@ def readings(records: Iterable[Record], *, reposts: bool) -> Iterator[Reading]:
 def _take(post: Post, record: Record, batch: Reading, reposts: bool) -> int:
     """Add a post to the batch, and return how much text that gives the models."""
     if post.created is None:
-        post.created = max(record.timestamp, 0) / 1000
+        post.created = received(record.timestamp)
     if post.revision and not post.private:
         batch.withdrawals.append(
             (record, Withdrawal(post.platform, post.id, "edited", post.first_id, post.revision))

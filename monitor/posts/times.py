@@ -1,5 +1,6 @@
 """The ways in which platforms spell a time."""
 
+import re
 from datetime import UTC, datetime
 from email.utils import parsedate_tz
 from functools import lru_cache
@@ -14,6 +15,7 @@ _ZONES = {
     "JST": "+0900", "KST": "+0900", "AEST": "+1000", "AEDT": "+1100", "NZST": "+1200",
     "NZDT": "+1300", "BRT": "-0300",
 }  # fmt: skip
+_OFFSET = re.compile(r" (?:GMT|UTC)?([+-]\d\d):?(\d\d)(?: \(.*\))?")
 _KNOWN_ZONES = {"UTC", "GMT", "EST", "EDT", "CST", "CDT", "MST", "MDT", "PST", "PDT"}
 
 
@@ -27,6 +29,11 @@ def seconds(time: str | float | None) -> float | None:
     return moment
 
 
+def received(milliseconds: int) -> float:
+    """A record's timestamp in seconds. Some producers stamp in finer units, and some not at all."""
+    return max(_from_number(milliseconds / 1000), 0)
+
+
 def _from_number(number: float) -> float:
     return next((number / unit for unit in (1, 1e3, 1e6, 1e9) if number / unit < 1e11), -1)
 
@@ -34,12 +41,14 @@ def _from_number(number: float) -> float:
 @lru_cache(maxsize=4096)
 def _from_text(text: str) -> float:
     try:
+        if len(text) == 14 and text.isdigit():
+            text = f"{text[:8]}T{text[8:]}"
         if text[:9].isdigit():
             return _from_number(float(text))
         if text[:4].isdigit():
             moment = datetime.fromisoformat(text.removesuffix(" UTC"))
             return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        parts = [_ZONES.get(part, part) for part in text.split()]
+        parts = [_ZONES.get(part, part) for part in _OFFSET.sub(r" \1\2", text).split()]
         named = {part for part in parts[3:] if part.isalpha() and part.isupper()}
         if named <= _KNOWN_ZONES and (fields := parsedate_tz(" ".join(parts))):
             return datetime(*fields[:6], tzinfo=UTC).timestamp() - (fields[9] or 0)

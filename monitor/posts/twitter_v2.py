@@ -45,6 +45,7 @@ class _Written(Struct, gc=False):
     id: Id | None = None
     type: str | None = None
     text: str | None = None
+    full_text: str | None = None
     note_tweet: _Note | None = None
     note_post: _Note | None = None
 
@@ -100,6 +101,7 @@ _REASONS: dict[str, Withdrawn] = {
     "withheld": "withheld",
     "tweet_edit": "edited",
 }
+_MESSAGES = ("MessageCreate", "ParticipantsJoin", "ParticipantsLeave")
 _NOTICES = {"undrop", "scrub_geo", "user_profile_modification", *USER_NOTICES}
 
 
@@ -114,6 +116,8 @@ class _Page:
 
     def read(self, payload: Payload) -> list[Item]:
         tweet = _decode(payload)
+        if tweet.event_type in _MESSAGES:
+            return [Post("twitter", str(tweet.id or ""), "", private=True)]
         if tweet.text is None:
             return _compliance(payload)
         references = tweet.referenced_tweets or tweet.referenced_posts or ()
@@ -121,30 +125,23 @@ class _Page:
         original = shared and self._originals.get(shared.id, shared)
         source = original if original and original.text else tweet
         note = source.note_tweet or source.note_post
-        own_id, author, geo = ("" if tweet.id is None else str(tweet.id), tweet.author or _User(), tweet.geo)
+        own_id, author = "" if tweet.id is None else str(tweet.id), tweet.author or _User()
+        text = unescape(note.text if note else source.full_text or source.text or "")
         post = Post(
-            "twitter",
-            own_id,
-            unescape(note.text if note else source.text or ""),
-            seconds(tweet.created_at),
-            tweet.lang,
-            tweet.author_id or author.id,
-            bool(
-                author.protected
-                or tweet.author_id in self._protected
-                or tweet.event_type
-                or tweet.dm_conversation_id
-            ),
-            str(shared.id or "")
-            if shared
-            else ""
-            if tweet.text.startswith("RT @") and not references
-            else None,
-            *place_in(tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or [], own_id),
-            source is tweet and tweet.text.startswith("RT @") and tweet.text.endswith("…"),
-            geo.country_code or self._countries.get(geo.place_id) if geo else None,
-            tags_of(tweet.matching_rules or self._rules),
+            "twitter", own_id, text, seconds(tweet.created_at), tweet.lang, tweet.author_id or author.id
         )
+        post.private = (
+            bool(author.protected or tweet.dm_conversation_id) or tweet.author_id in self._protected
+        )
+        # Without the references, only its opening tells a retweet.
+        if shared or (tweet.text.startswith("RT @") and not references):
+            post.repost_of = str((shared and shared.id) or "")
+            post.truncated = source is tweet and text.endswith("…")
+        history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or []
+        post.first_id, post.revision = place_in(history, own_id)
+        post.tags = tags_of(tweet.matching_rules or self._rules)
+        if tweet.geo:
+            post.country = tweet.geo.country_code or self._countries.get(tweet.geo.place_id)
         return [post]
 
 

@@ -72,7 +72,12 @@ class Detector:
 
     def _event(self, event: Event, written: float) -> None:
         time = int(event.post.created_at.timestamp())
-        if time - time % 3600 > written + _CLOCK_SKEW or not self._ledger.admits(event):
+        if time - time % 3600 > written + _CLOCK_SKEW:
+            return
+        repeat = self._ledger.holds(event)
+        for tally in self._tallies:
+            tally.add_event(time, repeat=repeat)
+        if not self._ledger.admits(event):
             return
         self._remove(self._ledger.replaced_by(event), uncount=True)
         named = {name for drug in event.drugs for name in drug.ingredients} if event.task == "adr" else ()

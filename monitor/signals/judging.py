@@ -30,7 +30,7 @@ def high_series(tally: Tally, number: int, task: Task, minimum: int, now: float)
     judged = judge(
         np.array([[old.cases.get(name, 0) for name in series] for old in past.values()], float),
         np.array([window.cases[name] for name in series], float),
-        np.array([own.scored for own in (*past.values(), window)], float),
+        np.array([*(old.distinct for old in past.values()), window.scored], float),
         numbers,
         [numbers % tally.per_day, numbers // tally.per_day % 7],
     )

@@ -17,12 +17,19 @@ class Window:
     """One hour or day."""
 
     scored: int = 0
+    events: int = 0
+    repeats: int = 0
     regimes: dict[Task, set[tuple[str, float]]] = field(default_factory=dict)
     """The models and thresholds that judged its posts. Counts compare only under the same one."""
     cases: Counter[str] = field(default_factory=Counter)
     """By series."""
     reactions: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """By series and reaction."""
+
+    @property
+    def distinct(self) -> float:
+        """The posts scored, less those sent twice, going by how many of the events were repeats."""
+        return self.scored * max(1 - self.repeats / max(self.events, 1), 0.2)
 
 
 @dataclass(slots=True, frozen=True)
@@ -53,6 +60,12 @@ class Tally:
             window.scored += scored
             for task, threshold in thresholds.items():
                 window.regimes.setdefault(task, set()).add((sys.intern(model), threshold))
+
+    def add_event(self, time: float, *, repeat: bool) -> None:
+        """Note that an event came, whether or not it counts as a case."""
+        if window := self._window(time):
+            window.events += 1
+            window.repeats += repeat
 
     def add(self, case: Case) -> None:
         """Count a case in each of its series where its text and its author are new."""

@@ -16,6 +16,17 @@ from monitor.stream.failures import translated
 
 Client = Any
 TRANSACTION_TIMEOUT_MS = 10_000
+DELIVERY_SECONDS = 30
+
+
+def flush(producer: Client) -> None:
+    """Send what is waiting. Only the futures tell the outcome.
+
+    The client's flush() returns normally after failed writes, and raises as soon as a batch is
+    split for a topic that takes only smaller ones.
+    """
+    with suppress(KafkaError):
+        producer.flush()
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,7 @@ class Cluster:
     def consumer(self, **options: object) -> Iterator[Client]:
         """A consumer that sees only committed records and commits nothing by itself."""
         defaults = {
+            "metrics_enabled": False,
             "enable_auto_commit": False,
             "isolation_level": "read_uncommitted" if self.embedded else "read_committed",
             "allow_auto_create_topics": self.embedded,
@@ -48,13 +60,14 @@ class Cluster:
         """An idempotent producer. Closing it drops whatever has not been flushed."""
         compression = self.settings.compression
         defaults = {
+            "metrics_enabled": False,
             "enable_idempotence": True,
             "allow_auto_create_topics": self.embedded,
             "compression_type": None if compression == "none" else compression,
             "batch_size": 256 * 2**10,
             "max_request_size": LARGEST_RECORD + 2**16,
             "request_timeout_ms": TRANSACTION_TIMEOUT_MS,
-            "delivery_timeout_ms": 30_000,
+            "delivery_timeout_ms": DELIVERY_SECONDS * 1000,
             "max_block_ms": 15_000,
             "retry_backoff_ms": 20,
         }
@@ -83,7 +96,6 @@ class Cluster:
             "client_id": "rxwatch",
             "bootstrap_timeout_ms": 5000,
             "reconnect_backoff_max_ms": 2000,
-            "metrics_enabled": False,
             "api_version": (2, 3) if self.embedded else None,
             "security_protocol": settings.security_protocol,
         }

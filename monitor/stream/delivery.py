@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from kafka import OffsetAndMetadata, TopicPartition
 
 from monitor.events.message import Message
-from monitor.stream.cluster import TRANSACTION_TIMEOUT_MS, Client, Cluster
+from monitor.stream.cluster import DELIVERY_SECONDS, TRANSACTION_TIMEOUT_MS, Client, Cluster, flush
 from monitor.stream.failures import translated
 from monitor.stream.source import Source
 
@@ -64,13 +64,12 @@ class Delivery:
         try:
             for channel, key, value, headers in messages:
                 sent.append(send(topic(channel), value, key, headers))
-            self._producer.flush()
-        finally:
-            # flush() returns normally after a failed write, and a later send() hides its cause.
+        finally:  # A failed write makes a later send() raise, without the cause.
+            flush(self._producer)
             for future, message in zip(sent, messages, strict=False):
-                if future.failed():
+                if not future.succeeded():
                     with translated(f"writing to {topic(message.channel)}"):
-                        raise future.exception
+                        future.get(DELIVERY_SECONDS)
 
 
 def new_transactional_id(group: str) -> str:

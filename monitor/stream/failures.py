@@ -34,6 +34,7 @@ _LASTING = {
     "InvalidTransactionTimeout": "the broker's transaction.max.timeout.ms is below 10 s",
     "IncompatibleBrokerVersion": _NO_TRANSACTIONS,
     "UnsupportedVersion": _NO_TRANSACTIONS,
+    "KafkaConfiguration": "the Kafka client refused its settings",
     "UnsupportedCodec": "the input uses a compression codec that is not installed",
 }
 

@@ -36,7 +36,7 @@ def probing(cluster: Cluster, source: Source, health: Health, metrics: WorkerMet
                     }
                     if not done.is_set():
                         metrics.show_lag(lag)
-                        health.broker_answered(behind=any(lag.values()))
+                        health.broker_answered(behind=any(lag.values()) or not source.placed)
                     done.wait(_EVERY_SECONDS)
             done.wait(_EVERY_SECONDS)
 

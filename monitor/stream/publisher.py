@@ -1,15 +1,16 @@
 """Puts payloads on the input topic."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from monitor.stream import topics
-from monitor.stream.cluster import Client, Cluster
+from monitor.stream.cluster import DELIVERY_SECONDS, Client, Cluster, flush
 from monitor.stream.failures import translated
 
 _RUN = 500
-_MOST_IN_FLIGHT = 8 * 2**20
+_MOST_IN_FLIGHT, _OVERHEAD = 8 * 2**20, 500
 
 
 class Publisher:
@@ -17,7 +18,7 @@ class Publisher:
 
     def __init__(self, producer: Client, name: str, topic: topics.Topic) -> None:
         self._producer, self._name, self._partitions = producer, name, topic.partitions
-        self._pending: list[Any] = []
+        self._pending: deque[tuple[Any, int]] = deque()
         self._in_flight = self._sent = 0
         self.room = topics.room_in(topic)
         self.acknowledged = 0
@@ -36,17 +37,22 @@ class Publisher:
     def send(self, payload: bytes) -> None:
         """Queue a payload. Blocks while too much is unacknowledged."""
         partition = self._sent // _RUN % self._partitions
-        self._pending.append(self._producer.send(self._name, payload, partition=partition))
+        self._pending.append((self._producer.send(self._name, payload, partition=partition), len(payload)))
         self._sent += 1
-        self._in_flight += len(payload) + 500
-        if self._in_flight > _MOST_IN_FLIGHT or self._pending[0].failed():
+        self._in_flight += len(payload) + _OVERHEAD
+        self._settle()
+        if self._in_flight > _MOST_IN_FLIGHT:
             self.flush()
 
     def flush(self) -> None:
         """Wait until the broker has taken all that was sent."""
-        self._producer.flush()
-        for future in self._pending:
-            if future.failed():
-                raise future.exception
+        flush(self._producer)
+        self._settle(wait=True)
+
+    def _settle(self, *, wait: bool = False) -> None:
+        while self._pending and (wait or self._pending[0][0].is_done):
+            future, size = self._pending.popleft()
+            if not future.succeeded():
+                future.get(DELIVERY_SECONDS)
+            self._in_flight -= size + _OVERHEAD
             self.acknowledged += 1
-        self._pending, self._in_flight = [], 0

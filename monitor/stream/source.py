@@ -81,15 +81,21 @@ class Source:
         """
         if not self.membership or time.monotonic() < self._swept + _SWEEP_SECONDS:
             return {}
-        self._swept, known = time.monotonic(), self.positions
+        known = self.positions
         try:
             with translated("finding positions"):
                 found = {tp.partition: self._consumer.position(tp, 200) for tp in self._consumer.assignment()}
         except Interrupted:  # A new partition has no position until the next poll gives it one.
             return {}
+        self._swept = time.monotonic()
         found = {partition: at for partition, at in found.items() if at is not None}
         self.positions = found | {p: at for p, at in known.items() if p in found}
         return {p: at for p, at in found.items() if at != known.get(p, at)}
+
+    @property
+    def placed(self) -> bool:
+        """Whether `positions` covers all our partitions. Until then there may be lag unseen."""
+        return self._swept > 0
 
     def commit(self, offsets: dict[Any, Any]) -> None:
         """Commit outside a transaction."""

@@ -2,30 +2,38 @@
 
 import re
 
-_PERSONAL = re.compile(
-    r"""
-      (?P<email> (?<![\w.+@-]) [\w.+-]{1,64} @ [\w-]{1,63} (?: \.[\w-]{1,63} ){1,6} )
-    | (?P<handle> (?: [@\uff20] | &\#(?:64|x40); ) \w+ (?: [.@-]\w+ )* )
-    | (?P<redditor> (?<!\w) u/ [\w-]+ )
-    | (?P<site> \b (?: (?:twitter|x|instagram|facebook|threads)\.(?:com|net) | bsky\.app/profile
-                     | reddit\.com/user | t\.me | wa\.me ) / ) [\w.:-]+
-    | (?P<phone> (?<![\w/]) (?<!\d[.,]) (?:
-          (?:\+|00) \d (?: [\ ().-]{0,2} \d ){6,14}
-        | (?: 1[\ .-]? )? \(? \d{3} \)? [\ .-]? \d{3} [\ .-]? \d{4}
-        | \(? 0 \d (?: [\ ).-]{0,2} \d ){7,9}
-        | \d{3} [.-] \d{4}
-      ) (?! \w | \ ?(?:mg|mcg|iu|ml|cal) ) )
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-_MASKS = {"email": "[email]", "handle": "@user", "redditor": "u/user", "phone": "[phone]"}
-_WORTH_SEARCHING = re.compile(r"[@\uff20/#]|\d\d")
+# Reddit writes an underscore as \_, and copied text has invisible marks and odd spaces and dashes.
+_NAME = r"(?:\\_|[\w\u200b-\u200f\u2060-\u2069])+"
+_GAP = r"[\ ().\u00a0\u202f\u2010-\u2014-]"
+_EMAIL = r"(?<![\w.+@-]) \w[\w.+'\\-]{0,63} @ [\w-]{1,63} (?: \.[\w-]{1,63} ){1,6}"
+_HANDLE = rf"(?: [@\uff20] | &\#(?:64|x40); ) {_NAME} (?: [.@-]{_NAME} )*"
+_PROFILE = rf"""
+    \b ( (?: u | (?<=/)users? | (?:twitter|x|instagram|facebook|threads)\.(?:com|net) | bsky\.app/profile
+           | t\.me | wa\.me ) / ) -? {_NAME} (?: [.:-]+{_NAME} )*
+"""
+_PHONE = rf"""
+    (?<![\w/]) (?<!\d\.) (?:
+          (?:\+|00) \d (?: {_GAP}{{0,3}} \d ){{6,14}}
+        | (?: 1{_GAP}? )? \(? \d{{3}} {_GAP}{{0,3}} \d{{3}} {_GAP}{{0,3}} \d{{4}}
+        | \(? 0 \d (?: {_GAP}{{0,2}} \d ){{7,9}}
+        | \d{{3}} [.\u2011-] \d{{4}}
+    ) (?! \w | \ ?(?:mg|mcg|iu|ml|k?cal|calorie|unit|milli[a-z]+|micro[a-z]+)s?\b )
+"""
+# Each has a quick search for a clue, since trying its pattern at every position is slow.
+_MASKS = [
+    (re.compile(clue).search, re.compile(pattern, re.VERBOSE | re.IGNORECASE).sub, replacement)
+    for clue, pattern, replacement in (
+        (r"@[\w-]+\.\w", _EMAIL, "[email]"),
+        (r"[@\uff20&]", _HANDLE, "@user"),
+        (r"/(?<=[uUmMtTeErRsS]/)", _PROFILE, r"\1user"),
+        (rf"[0-9](?:{_GAP}{{0,3}}[0-9]){{6}}", _PHONE, "[phone]"),
+    )
+]
 
 
 def mask(text: str) -> str:
     """The text with each of those replaced by a fixed word."""
-    return _PERSONAL.sub(_replacement, text) if _WORTH_SEARCHING.search(text) else text
-
-
-def _replacement(match: re.Match[str]) -> str:
-    return _MASKS.get(match.lastgroup or "") or f"{match['site']}user"
+    for has_clue, replace, replacement in _MASKS:
+        if has_clue(text):
+            text = replace(replacement, text)
+    return text

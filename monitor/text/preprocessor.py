@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, groupby, repeat
+from itertools import accumulate, repeat
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,13 +11,13 @@ from monitor.text.folding import fold
 
 LINK = r"(?:https?://|www\.|pic\.twitter\.com/)\S*"
 _TOKEN = re.compile(
-    rf"(?P<url>{LINK})"
-    r"|(?P<user>@\w+(?:[.@-]\w+)*(?<=\w))"
-    r"|(?P<number>\d+(?:[.,:/]\d+)*)"
-    r"|(?P<word>[^\W\d_][^\W_]*(?:'[^\W\d_]+)*)"
-    r"|(?P<emoji>[\u2600-\u27bf\U0001f000-\U0001faff])"
-    r"|(?P<mark>[?!.])"
+    rf"{LINK}"
+    r"|[^\W\d_][^\W_]*(?:'[^\W\d_]+)*"  # A word.
+    r"|[?!.\u2600-\u27bf\U0001f000-\U0001faff]"  # A mark or an emoji.
+    r"|@\w+(?:[.@-]\w+)*"
+    r"|\d+(?:[.,:/]\d+)*"
 )
+_OPENS_LINK = ("http://", "https://", "www.", "pic.twitter.com/")
 _HASHTAG = re.compile(r"#\w+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _STRETCHED = re.compile(r"(.)\1\1+")
@@ -85,24 +85,42 @@ class Preprocessor(dict[str, str]):
                 yield start + offset, start + at
 
     def __missing__(self, chunk: str) -> str:
-        text = fold(chunk)
-        if "#" in text:
-            text = _HASHTAG.sub(lambda tag: _CAMEL_HUMP.sub(" ", tag[0]), text)
-        tokens = [self._token(match) for match in _TOKEN.finditer(text.lower())]
-        if len(tokens) > 1:
-            tokens = [token for token, _ in groupby(tokens)]
-        normalised = "".join(tokens)
+        if chunk.isascii() and chunk.isalpha():
+            normalised = self._word(chunk.lower())
+        elif chunk.startswith(_OPENS_LINK):
+            return "<url> "  # Hardly any link comes twice.
+        else:
+            text = fold(chunk)
+            if "#" in text:
+                text = _HASHTAG.sub(lambda tag: _CAMEL_HUMP.sub(" ", tag[0]), text)
+            normalised = last = ""
+            for written in _TOKEN.findall(text.lower()):
+                token = self.get(written) or self._token(written)
+                if token != last:
+                    normalised += token
+                last = token
         if len(chunk) <= _LONGEST_REMEMBERED:
             if len(self) >= _REMEMBERED_CHUNKS:
                 self.clear()
             self[chunk] = normalised
         return normalised
 
-    def _token(self, match: re.Match[str]) -> str:
-        kind, token, settings = match.lastgroup, match[0], self.settings
-        if kind == "word":
-            token = _STRETCHED.sub(r"\1\1", token) if settings.expressive else token.replace("'", "")
-            return token + " " if settings.shortest <= len(token) <= settings.longest else ""
-        if settings.expressive and kind in ("emoji", "mark"):
-            return token + " "
-        return "" if kind == "mark" else f"<{kind}> "
+    def _token(self, written: str) -> str:
+        first = written[0]
+        if first == "@":
+            return "<user> "
+        if first.isdecimal():
+            return "<number> "
+        if first.isalnum():
+            return "<url> " if written.startswith(_OPENS_LINK) else self._word(written)
+        if self.settings.expressive:
+            return written + " "
+        return "" if first in "?!." else "<emoji> "
+
+    def _word(self, word: str) -> str:
+        settings = self.settings
+        if not settings.expressive:
+            word = word.replace("'", "")
+        elif _STRETCHED.search(word):
+            word = _STRETCHED.sub(r"\1\1", word)
+        return word + " " if settings.shortest <= len(word) <= settings.longest else ""

@@ -64,8 +64,17 @@ def test_stray_quotes_in_tsv_swallow_nothing(rows, header):
     assert read[0]["id"] == ID
 
 
+def test_a_row_is_never_taken_for_the_header(rows):
+    with pytest.raises(Problem, match="no column is named text"):
+        rows("Number,Kind,Words\n11,Tweet,a rash\n12,Reply,fine\n")
+
+
+def test_a_table_is_recognised_without_a_suffix(rows):
+    assert rows('user,text\nbob,"two\nlines"\namy,x\n', "piped") == [{"text": "two\nlines"}, {"text": "x"}]
+
+
 def test_plain_text_is_a_post_a_line_whatever_it_says(rows):
-    lines = ["[sigh] ok, then", "call, text, or write", '"quoted', "text"]
+    lines = ["[sigh] ok, then", "Text, date, repeat", '"quoted', "text"]
     assert rows("\n".join(lines), "posts.txt") == [{"text": line} for line in lines]
 
 

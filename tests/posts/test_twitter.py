@@ -2,6 +2,7 @@ import pytest
 
 from monitor.posts.post import Withdrawal
 from monitor.posts.reader import read as read_value
+from monitor.posts.times import received
 from tests.rig.middle import RECEIVED, read
 
 BIG = "1212092628029698049"
@@ -127,6 +128,7 @@ def test_notices_are_counted_and_passed_over(payload):
         {"id_str": "1", "text": "secret", "sender_id": 2, "recipient_id": 3},
         {"data": [{"id": "1", "text": "secret", "event_type": "MessageCreate"}]},
         V1 | {"user": {"protected": True}},
+        {"id": 1, "text": "trimmed", "user": {"protected": True}},
         {"data": V2, "includes": {"users": [{"id": "7", "protected": True}]}},
         CONNECT | {"User": {"Protected": True}},
     ],
@@ -142,6 +144,26 @@ def test_messages_and_protected_tweets_are_private(payload):
 )
 def test_only_other_languages_are_skipped(lang, scored):
     assert len(read(V1 | {"lang": lang}).posts) == scored
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        1577820376,
+        "1577820376000",
+        "20191231192616",
+        "2019-12-31 19:26:16",
+        "Tue, 31 Dec 2019 20:56:16 +01:30",
+        "Tue Dec 31 2019 20:26:16 GMT+0100 (CET)",
+    ],
+)
+def test_spellings_of_a_time(time):
+    assert read({"text": "x", "created_at": time}).posts[0].created == 1577820376
+
+
+@pytest.mark.parametrize(("stamp", "wanted"), [(RECEIVED * 10**6, RECEIVED), (-1, 0), (2**63, 2**63 / 1e9)])
+def test_an_odd_record_timestamp_gives_a_usable_time(stamp, wanted):
+    assert received(stamp) == pytest.approx(wanted)
 
 
 def test_a_post_without_id_or_time_takes_them_from_its_record():

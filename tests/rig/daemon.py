@@ -18,7 +18,7 @@ PROGRAMS = Path(sys.executable).parent
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def until(condition, seconds=90, what=None):
+def until(condition, seconds=60, what=None):
     """Wait for a true value and return it."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -99,7 +99,7 @@ class Daemon:
     def metric(self, name, **labels):
         return sum(sample.value for sample in self.samples(name) if labels.items() <= sample.labels.items())
 
-    def until(self, condition, seconds=90):
+    def until(self, condition, seconds=60):
         def holds():
             assert self.process.poll() is None, self.log
             return condition()
@@ -110,7 +110,7 @@ class Daemon:
         self.until(lambda: self.status("/readyz") == 200)
         return self
 
-    def has_read(self, records, seconds=120):
+    def has_read(self, records, seconds=60):
         self.until(lambda: self.metric("records_total") >= records, seconds)
 
     def stop(self):

@@ -126,6 +126,14 @@ def test_no_signal_from_a_change_of_model_or_threshold(stream, change):
     assert not mixed + [signal for _ in range(30) for signal in stream.hour(flagged=30, **change)]
 
 
+def test_no_signal_from_history_that_was_sent_twice():
+    stream = Stream(days=16)
+    for number, (written, record) in enumerate(stream.log):
+        again = record.model_copy(update={"id": f"again {number}"}) if hasattr(record, "hours") else record
+        stream.detector.observe(written, again)
+    assert not [signal for _ in range(48) for signal in stream.hour()]
+
+
 def test_no_signal_from_too_little_history():
     stream = Stream(days=3)
     assert not stream.hour(stream.surge())

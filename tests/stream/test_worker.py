@@ -115,6 +115,14 @@ def test_a_dead_letter_is_cut_to_what_its_topic_takes(kafka):
     assert (dict(letters[b"x"].headers())["cut"], len(letters[b"y"].value())) == (b"true", 900_000)
 
 
+def test_an_output_topic_may_take_only_small_batches(site):
+    site.kafka.create(f"{site.name}.adr", max_message_bytes=20_000)
+    site.publish(posts(150, 0, [REACTION]))
+    with Daemon(**site.options) as daemon:
+        daemon.has_read(150)
+    assert len(site.events("adr")) == 150
+
+
 def test_a_new_group_can_start_at_a_time(site):
     site.publish(posts(8, 0, [REACTION]))
     time.sleep(1.1)

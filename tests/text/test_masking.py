@@ -12,6 +12,10 @@ from monitor.text.masking import mask
         ("mail a.b+c@example.co.uk!", "mail [email]!"),
         ("call (202) 555-0143 or 1-800-555-0199", "call [phone] or [phone]"),
         ("ring +44 7700 900123, 07700 900123 or 020 7946 0018", "ring [phone], [phone] or [phone]"),
+        ("202 - 555 - 0143 call me", "[phone] call me"),
+        ("202\u2011555\u20110143,2025550199", "[phone],[phone]"),
+        ("u/ann\\_77, @\u2066bob\u2069, a.o'neil\\_1@example.org", "u/user, @user, [email]"),
+        ("example.social/users/ann/1", "example.social/users/user/1"),
         ("text 2025550143", "text [phone]"),
         ("https://x.com/ann/status/1", "https://x.com/user/status/1"),
         ("https://example.social/@ann/1", "https://example.social/@user/1"),
@@ -22,7 +26,8 @@ def test_personal_details_are_masked(text, masked):
 
 
 @pytest.mark.parametrize(
-    "text", ["500-1000 mg on 2024-01-02 at 10:30", "50,000 IU, 120/80, 2019-2021", "up @ 5"]
+    "text",
+    ["500-1000 mg on 2024-01-02 at 10:30", "50,000 IU, 120/80, 2019-2021", "up @ 5", "500-1000 milligrams"],
 )
 def test_doses_and_dates_stay(text):
     assert mask(text) == text

@@ -14,7 +14,7 @@ from monitor.text.vocabulary import UNKNOWN, Vocabulary
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
-_WINDOWS_AT_ONCE = 384
+_WINDOWS_AT_ONCE = 512
 _TOKENS_AT_ONCE = 1024
 
 
@@ -38,8 +38,7 @@ class TunedEngine:
         # Tokens are laid out longest window first, so each group's states lie together.
         sizes = lengths[order]
         firsts = np.cumsum(sizes, dtype=np.int32) - sizes
-        origins = np.repeat(starts[order] - firsts, sizes) + np.arange(len(tokens))
-        rows = rows[origins]
+        rows = rows[np.repeat(starts[order] - firsts, sizes) + np.arange(len(tokens))]
 
         task_of = self._arrays["task_of"]
         energies = np.empty((len(tokens), len(self._arrays["context"])), np.float32)
@@ -51,12 +50,8 @@ class TunedEngine:
             states = self._layer("upper", states, np.arange(len(states), dtype=np.int32), group)
             self._heads(states, energies[own], votes[own])
 
-        # The output layer is linear, so weighing tokens' votes equals weighing their states.
-        weights = np.exp(energies - np.repeat(np.maximum.reduceat(energies, firsts), sizes, 0))
-        weights /= np.repeat(np.add.reduceat(weights, firsts), sizes, 0)
-        logits, attention = np.empty((len(sizes), len(task_of)), np.float32), np.empty_like(weights)
-        logits[order] = np.add.reduceat(weights[:, task_of] * votes, firsts)
-        attention[origins] = weights
+        logits, attention = np.empty((len(sizes), len(task_of)), np.float32), np.empty_like(energies)
+        kernels.attend(energies, votes, task_of, order, starts, lengths, logits, attention)
         return logits, attention
 
     def _look_up(self, tokens: list[str]) -> Ints:

@@ -109,3 +109,38 @@ def weigh(sums: Ints, affine: Floats, context: Floats, energies: Floats, votes: 
         for label in range(votes.shape[1]):
             j = len(hidden) + label
             votes[token, label] = _f(row[j]) * scale[j] + shift[j]
+
+
+@_compiled
+def attend(
+    energies: Floats,
+    votes: Floats,
+    task_of: NDArray[np.intp],
+    order: NDArray[np.intp],
+    starts: Ints,
+    lengths: Ints,
+    logits: Floats,
+    attention: Floats,
+) -> None:
+    """Softmax over each window, whose tokens come in `order`, and its log-odds.
+
+    The output layer is linear, so weighing the tokens' votes equals weighing their states.
+    """
+    first = 0
+    for window in order:
+        start, length = starts[window], lengths[window]
+        for task in range(energies.shape[1]):
+            highest, total = energies[first, task], _f(0)
+            for at in range(length):
+                highest = max(highest, energies[first + at, task])
+            for at in range(length):
+                attention[start + at, task] = np.exp(energies[first + at, task] - highest)
+                total += attention[start + at, task]
+            for at in range(length):
+                attention[start + at, task] /= total
+        for label, task in enumerate(task_of):
+            total = _f(0)
+            for at in range(length):
+                total += attention[start + at, task] * votes[first + at, label]
+            logits[window, label] = total
+        first += length
