@@ -1,6 +1,7 @@
 """The default recipe: one encoder for all four tasks, taught by a teacher and by the labels."""
 
 import random
+from pathlib import Path
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -16,14 +17,16 @@ from trainer.examples import Examples
 from trainer.loop import Lesson, Student
 from trainer.patterns import patterned
 from trainer.recipes import Recipe
+from trainer.teaching import read_scores, read_words
 from trainer.tuning import calibrate, choose_thresholds
 from trainer.vectors import commonest, start_from
 
 
 def distil(
-    corpus: Corpus, taught: Examples, recipe: Recipe, vectors: KeyedVectors, rng: np.random.Generator
+    corpus: Corpus, teacher: Path | None, recipe: Recipe, vectors: KeyedVectors, rng: np.random.Generator
 ) -> tuple[Student, dict[Task, float]]:
     """A calibrated network and its thresholds."""
+    taught = read_scores(teacher) if teacher else Examples.unlabelled([])
     preprocessor, draws = Preprocessor(recipe.text), random.Random(int(rng.integers(2**31)))
     negatives = Examples.negatives(corpus.negatives[0])
     lexicon = [name for name in read_table(TABLES / "drugs.tsv") if " " not in name]
@@ -32,7 +35,7 @@ def distil(
         words=commonest(seen, preprocessor, recipe.words), drugs=lexicon, buckets=recipe.buckets
     )
     student = Student(build(vocabulary, TASKS, recipe.shape), vocabulary, TASKS, preprocessor)
-    start_from(vectors, student.model, vocabulary)
+    start_from(vectors, student.model, vocabulary, read_words(teacher) if teacher else None)
 
     labelled, augment = corpus.train.with_implied(), Augmenter(corpus, draws)
     naming = labelled[

@@ -39,11 +39,14 @@ def fit(
             raise Problem(f"too few posts labelled for {task}; give --{task} FILE, or go on --from a bundle")
     recipe = PAPER if recipe_name == "paper" else DISTILLED
     recipe = replace(recipe, schedule=replace(recipe.schedule, epochs=epochs or recipe.schedule.epochs))
-    taught = read_scores(teacher) if teacher else Examples.unlabelled([])
+    taught = len(read_scores(teacher)) if teacher else 0
     texts = corpus.train.texts + corpus.unlabelled + corpus.ordinary
     texts = [texts[at] for at in rng.permutation(len(texts))]
-    size = recipe.shape.dimensions
-    vectors = read_glove(glove, size) if glove else pretrain(texts, Preprocessor(recipe.text), size, seed)
+    vectors = (
+        read_glove(glove, recipe.shape.dimensions)
+        if glove
+        else pretrain(texts, Preprocessor(recipe.text), recipe.skip_gram, seed)
+    )
 
     if recipe_name == "paper":
         if folds:
@@ -51,8 +54,8 @@ def fit(
         students = {str(task): paper.train_task(task, corpus, recipe, vectors, rng) for task in TASKS}
         write_bundle(out, students, paper.THRESHOLDS, corpus, corpus.describe())
     else:
-        student, thresholds = distil(corpus, taught, recipe, vectors, rng)
-        data = f"{corpus.describe()}, {len(taught)} texts scored by a teacher"
+        student, thresholds = distil(corpus, teacher, recipe, vectors, rng)
+        data = f"{corpus.describe()}, {taught} texts scored by a teacher"
         write_bundle(out, {"shared": student}, thresholds, corpus, data)
 
 

@@ -33,6 +33,8 @@ class Schedule:
     patience: int = 5
     least_gain: float = 1e-3
     decay: float = 0.0
+    epsilon: float = 1e-7
+    """Adam's. A larger one keeps rare words near their pretrained vectors."""
     unknown_words: float = 0.0
     """The share of words shown by their pieces alone, as new words will be."""
 
@@ -74,7 +76,7 @@ class Student:
     ) -> None:
         """Train on one of `lessons()` an epoch."""
         optimizer = keras.optimizers.Adam(
-            schedule.rate, global_clipnorm=1.0, weight_decay=schedule.decay or None
+            schedule.rate, epsilon=schedule.epsilon, global_clipnorm=1.0, weight_decay=schedule.decay or None
         )
         variables = self.model.trainable_variables
         optimizer.build(variables)

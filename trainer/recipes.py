@@ -16,6 +16,8 @@ class Recipe:
     buckets: int = 0
     shape: Shape = Shape()
     schedule: Schedule = Schedule()
+    skip_gram: int = 100
+    """Dimensions that start from skip-gram vectors. Any others start from the teacher's."""
     ordinary: int = 6000
     """Ordinary posts drawn afresh for each epoch, as negatives."""
 
@@ -25,18 +27,21 @@ DISTILLED = Recipe(
     text=TextSettings(shortest=1, longest=30, expressive=True, window=64),
     words=20_000,
     buckets=16_384,
+    skip_gram=64,
     shape=Shape(
         dimensions=96,
         cells=64,
         attention=32,
-        noise=0.0,
-        word_dropout=0.2,
+        noise=0.08,
+        word_dropout=0.25,
         recurrent_dropout=0.0,
-        layer_dropout=0.15,
+        layer_dropout=0.2,
         l2=0.0,
     ),
-    schedule=Schedule(epochs=8, batch=128, rate=4e-3, one_cycle=True, decay=0.05, unknown_words=0.06),
-    ordinary=30_000,
+    schedule=Schedule(
+        epochs=8, batch=128, rate=4e-3, one_cycle=True, decay=0.01, unknown_words=0.08, epsilon=3e-5
+    ),
+    ordinary=22_000,
 )
 CONTINUED = replace(DISTILLED.schedule, epochs=6, batch=64, rate=5e-4, decay=0.0)
 """Small steps for going on from a bundle."""

@@ -81,6 +81,22 @@ class Teacher:
                 logits[rows] = self._logits([tokens[row] for row in rows]).cpu().numpy()
         return probabilities(logits)
 
+    def describe(self, words: Sequence[str]) -> Floats:
+        """What the encoder makes of each word on its own, averaged over its layers."""
+        tokens = self._tokenize(words)
+        lengths = np.array([len(row) for row in tokens])
+        vectors = np.empty((len(words), self._encoder.config.hidden_size), np.float32)
+        self._network.eval()
+        with torch.no_grad(), torch.autocast(self._device, torch.bfloat16):
+            for length in np.unique(lengths):
+                same = np.flatnonzero(lengths == length)
+                for rows in np.array_split(same, -(-len(same) // 256)):
+                    batch = torch.tensor([tokens[row] for row in rows], device=self._device)
+                    layers = torch.stack(self._encoder(batch, output_hidden_states=True).hidden_states)
+                    inside = layers[:, :, 1 : max(length - 1, 2)]
+                    vectors[rows] = inside.float().mean((0, 2)).cpu().numpy()
+        return vectors
+
     def _tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         # Letter case differs between the labelled files for reasons unrelated to the labels.
         plain = [_MENTIONS.sub("@ ", _LINK.sub("http", fold(text).lower())) for text in texts]

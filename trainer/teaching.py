@@ -2,13 +2,15 @@
 
 import random
 import re
+from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from monitor.errors import Problem
-from monitor.tasks import LABELS, TASKS
+from monitor.tasks import LABELS, TASKS, Floats
 from monitor.text.terms import Terms, words
 from trainer.augmenting import Augmenter
 from trainer.corpus import Corpus
@@ -16,7 +18,11 @@ from trainer.examples import Examples, held_out
 from trainer.patterns import patterned
 from trainer.progress import progress
 
-CHECKPOINT, PRETRAINED, SCORES = "teacher.pt", "pretrained.txt", "scores.jsonl"
+if TYPE_CHECKING:
+    from trainer.teacher import Teacher
+
+CHECKPOINT, PRETRAINED, SCORES, WORDS = "teacher.pt", "pretrained.txt", "scores.jsonl", "words.npz"
+_WORDS = 22_000
 _AT_ONCE = 2048
 _NEAR_TOPIC = re.compile(
     r"\b(?:pills?|meds?|medic\w+|doses?|mg|shots?|jabs?|flu|doctor|took|prescri\w+|drugs?)\b", re.IGNORECASE
@@ -41,6 +47,9 @@ def teach(corpus: Corpus, folder: Path, pretrained: str, epochs: int, texts: int
         Examples.join([corpus.train.with_implied(), ordinary, patterned(corpus.drug_names, 12, rng)]), epochs
     )
 
+    if not (folder / WORDS).exists():
+        keep_words(teacher, corpus, folder)
+
     with (folder / SCORES).open("a+b") as kept:
         kept.seek(0)
         whole = kept.read().rpartition(b"\n")[0]
@@ -52,6 +61,23 @@ def teach(corpus: Corpus, folder: Path, pretrained: str, epochs: int, texts: int
             scored = map(_Scored, batch, teacher.score(batch).tolist())
             kept.write(msgspec.json.Encoder().encode_lines(scored))
             kept.flush()
+
+
+def keep_words(teacher: "Teacher", corpus: Corpus, folder: Path) -> None:
+    """Store the teacher's vector for each common word."""
+    texts = corpus.train.texts * 2 + corpus.unlabelled + corpus.ordinary[:100_000]
+    common = [word for word, _ in Counter(word for text in texts for word in words(text)).most_common(_WORDS)]
+    with (folder / "words.partial").open("wb") as partial:
+        np.savez(partial, words=common, vectors=teacher.describe(common).astype(np.float16))
+    (folder / "words.partial").replace(folder / WORDS)
+
+
+def read_words(folder: Path) -> dict[str, Floats]:
+    """The teacher's word vectors, if it has got that far."""
+    if not (folder / WORDS).exists():
+        return {}
+    with np.load(folder / WORDS) as stored:
+        return dict(zip(stored["words"].tolist(), stored["vectors"].astype(np.float32), strict=True))
 
 
 def read_scores(folder: Path) -> Examples:

@@ -1,11 +1,14 @@
 """The order in which events and offsets are made durable. Nothing else commits."""
 
+import threading
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from kafka import OffsetAndMetadata, TopicPartition
+from kafka.errors import KafkaError
 
+from monitor.errors import Problem
 from monitor.events.message import Message
 from monitor.stream.cluster import DELIVERY_SECONDS, TRANSACTION_TIMEOUT_MS, Client, Cluster, flush
 from monitor.stream.failures import translated
@@ -33,7 +36,11 @@ class Delivery:
             if "transactional_id" in options:
                 with translated("starting transactions"):
                     producer.init_transactions()
-            yield cls(producer, cluster)
+            try:
+                yield cls(producer, cluster)
+            except Problem:
+                _abort(producer)
+                raise
 
     def deliver(self, messages: Sequence[Message], reached: dict[int, int], source: Source) -> None:
         """Commit both or, after any error, start again from the committed offsets.
@@ -70,6 +77,18 @@ class Delivery:
                 if not future.succeeded():
                     with translated(f"writing to {topic(message.channel)}"):
                         future.get(DELIVERY_SECONDS)
+
+
+def _abort(producer: Client) -> None:
+    """Spare readers the wait for a timeout, if the broker answers at once."""
+
+    def abort() -> None:
+        with suppress(KafkaError):
+            producer.abort_transaction()
+
+    attempt = threading.Thread(target=abort, daemon=True)
+    attempt.start()
+    attempt.join(2)
 
 
 def new_transactional_id(group: str) -> str:

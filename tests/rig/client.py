@@ -7,12 +7,15 @@ from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
     ConsumerGroupTopicPartitions,
+    IsolationLevel,
     KafkaError,
     Producer,
     TopicPartition,
 )
+from confluent_kafka.admin import OffsetSpec
 
 from monitor.demo.feed import SAMPLES
+from tests.rig.daemon import until
 
 TASKS = ("drug", "intake", "adr", "vaccination")
 TEXTS = SAMPLES["everyday"] + SAMPLES["health"]
@@ -91,6 +94,7 @@ class Site:
 
     def records(self, *channels):
         """All that is committed on some output topics."""
+        until(self.settled)
         consumer, records = self.reader(*channels), []
         waiting = {(own.topic, own.partition) for own in consumer.assignment()}
         while waiting:
@@ -104,6 +108,24 @@ class Site:
 
     def events(self, *channels):
         return [json.loads(record.value()) for record in self.records(*channels or TASKS)]
+
+    def settled(self):
+        """Whether no open transaction, such as a killed worker's, hides events from readers."""
+        topics, names = (
+            self.kafka.admin.list_topics(timeout=30).topics,
+            [f"{self.name}.{task}" for task in TASKS],
+        )
+        ends = {
+            TopicPartition(name, p): OffsetSpec.latest() for name in names for p in topics[name].partitions
+        }
+        stable, written = (
+            {
+                own: end.result().offset
+                for own, end in self.kafka.admin.list_offsets(ends, isolation_level=level).items()
+            }
+            for level in (IsolationLevel.READ_COMMITTED, IsolationLevel.READ_UNCOMMITTED)
+        )
+        return stable == written
 
     def committed(self, group=None):
         """The sum of a group's committed offsets."""

@@ -100,7 +100,6 @@ class Trial(ExitStack):
         self._fed.set()
         self._threads[0].join()
         self.workers[0].until(lambda: self.committed() == self.sent, 600)
-        time.sleep(1)
         afterwards = self.site.events()
         until(lambda: len(self._seen) >= len(afterwards))
         return self._seen, afterwards
