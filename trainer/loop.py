@@ -51,13 +51,11 @@ class Lesson:
     def of(
         cls, answers: Sequence[Examples], taught: Sequence[Examples] = (), weights: Floats | None = None
     ) -> "Lesson":
-        """`weights` are for the first of the answers; the rest weigh 1."""
+        """Without `weights`, each text weighs 1."""
         known, scored = Examples.join(answers), Examples.join(taught)
         softened = probabilities(log_odds(scored.targets) / np.float32(TEMPERATURE))
         everything = Examples.join([known, Examples.unlabelled(scored.texts)])
-        weighed = np.ones(len(everything), np.float32)
-        if weights is not None:
-            weighed[: len(weights)] = weights
+        weighed = np.ones(len(everything), np.float32) if weights is None else weights.astype(np.float32)
         return cls(everything, np.vstack([known.targets * np.nan, softened]), weighed)
 
 
