@@ -1,4 +1,4 @@
-"""Holds the shipped bundles and tables to their floors on the test files. Exits 1 on a miss."""
+"""Holds the shipped bundles and tables to their targets on the test files. Exits 1 on a new miss."""
 
 import sys
 from collections import Counter
@@ -17,6 +17,8 @@ from trainer.terms.spans import agreement
 
 F1 = {"distilled": (0.94, 0.72, 0.53, 0.85), "paper": (0.88, 0.64, 0.40, 0.80)}
 ORDINARY_FLAGGED = {"distilled": (0.003, 0.001, 0.0005, 0.0005), "paper": (0.01,) * 4}
+SHORT = {}
+"""Targets that the shipped bundles miss, with what they reach. Delete an entry once it is met."""
 
 
 def bundle_checks(name, folder, timeline):
@@ -72,15 +74,22 @@ def payload_checks(folder):
     yield "real payloads read", outcomes.total() - outcomes["dead_letter"], "at least", max(len(lines) - 1, 1)
 
 
+def verdict(what, value, way, target):
+    """A known shortfall is shown as one, and fails if it gets worse."""
+    sign = 1 if way == "at least" else -1
+    if sign * value >= sign * target:
+        return "ok"
+    return "SHORT, no worse than shipped" if sign * value >= sign * SHORT.get(what, target) else "FAILED"
+
+
 if __name__ == "__main__":
     data = Path(sys.argv[1])
     stream = read_labelled({"drug": [data / "labelled/drug-timeline.test.tsv"]})
     checks = [check for bundle in F1 for check in bundle_checks(bundle, data / "labelled", stream)]
     checks += [*term_checks(data / "labelled", stream), *payload_checks(data / "payloads")]
-    held = [value >= bound if way == "at least" else value <= bound for _, value, way, bound in checks]
     rows = [
-        [what, f"{value:.4f}", f"{way} {bound}", "ok" if ok else "MISSED"]
-        for (what, value, way, bound), ok in zip(checks, held, strict=True)
+        [what, f"{value:.4f}", f"{way} {bound}", verdict(what, value, way, bound)]
+        for what, value, way, bound in checks
     ]
-    table(["check", "measured", "bound", ""], rows)
-    sys.exit(not all(held))
+    table(["check", "measured", "target", ""], rows)
+    sys.exit(any(row[-1] == "FAILED" for row in rows))

@@ -1,6 +1,8 @@
 """The default recipe: one encoder for all four tasks, taught by a teacher and by the labels."""
 
 import random
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +19,11 @@ from trainer.examples import Examples
 from trainer.loop import Lesson, Student
 from trainer.patterns import patterned
 from trainer.recipes import Recipe
-from trainer.teaching import read_scores, read_words
+from trainer.teaching import NEAR_TOPIC, read_scores, read_words
 from trainer.tuning import calibrate, choose_thresholds
 from trainer.vectors import commonest, start_from
+
+_MINED_FROM = 250_000
 
 
 def distil(
@@ -42,7 +46,7 @@ def distil(
         np.array([bool(corpus.drugs.find(text)) for text in labelled.texts]) & (labelled.targets[:, 0] == 1)
     ]
 
-    def lesson() -> Lesson:
+    def lesson(mined: Sequence[Examples] = ()) -> Lesson:
         # Names that the texts lack, so that the lexicon and the pieces of words carry weight.
         names = draws.sample(lexicon, 500) + [
             augment.misspelt(name) for name in draws.choices(corpus.drug_names, k=300)
@@ -61,9 +65,16 @@ def distil(
             ]
         )
         known.append(_amid(padded, negatives.texts, draws))
-        return Lesson.of([labelled, *known], [taught])
+        return Lesson.of([labelled, *known, *mined], [taught])
 
     student.train(lesson, Lesson.of([corpus.validation]), recipe.schedule, rng)
+    # One more epoch, in small steps, with the ordinary posts that it comes nearest to flagging.
+    candidates = Examples.negatives(
+        t for t in negatives.sample(_MINED_FROM, rng).texts if not NEAR_TOPIC.search(t)
+    )
+    mined = candidates[student.scores(candidates.texts).max(1) > 0.1]
+    last = replace(recipe.schedule, epochs=1, rate=recipe.schedule.rate / 3)
+    student.train(lambda: lesson([mined] * 2), Lesson.of([corpus.validation]), last, rng)
     calibrate(student.model, student.scores(corpus.validation.texts), corpus.validation)
     scores = student.scores(corpus.validation.texts)
     return student, choose_thresholds(scores, corpus.validation, student.scores(corpus.negatives[1]))

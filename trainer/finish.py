@@ -1,6 +1,5 @@
 """Turns trained networks into a bundle on disk."""
 
-import random
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -36,6 +35,7 @@ def write_bundle(
     corpus: Corpus,
     data: str,
     length_penalties: dict[Task, float] | None = None,
+    least_penalty: float = 0.0,
 ) -> None:
     """Write beside `out`, then rename, so that a reader never sees half a bundle.
 
@@ -66,7 +66,7 @@ def write_bundle(
         "validation_f1": f1,
         "checksums": {name: checksum(folder / name) for name in bundle.file_names()},
         "length_penalties": length_penalties
-        or choose_length_penalties(scorer, thresholds, corpus.negatives[1], random.Random(0)),
+        or choose_length_penalties(scorer, thresholds, corpus.negatives[1], least_penalty),
     }
     (folder / MANIFEST).write_text(
         manifest.model_copy(update=found).model_dump_json(indent=2) + "\n", "utf-8"

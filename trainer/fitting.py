@@ -56,7 +56,8 @@ def fit(
     else:
         student, thresholds = distil(corpus, teacher, recipe, vectors, rng)
         data = f"{corpus.describe()}, {taught} texts scored by a teacher"
-        write_bundle(out, {"shared": student}, thresholds, corpus, data)
+        # Its odds are calibrated, so it is fair to divide them by the number of windows.
+        write_bundle(out, {"shared": student}, thresholds, corpus, data, least_penalty=1.0)
 
 
 def fit_further(out: Path, corpus: Corpus, bundle: Bundle, epochs: int | None, seed: int) -> None:

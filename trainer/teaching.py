@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 CHECKPOINT, PRETRAINED, SCORES, WORDS = "teacher.pt", "pretrained.txt", "scores.jsonl", "words.npz"
 _WORDS = 22_000
 _AT_ONCE = 2048
-_NEAR_TOPIC = re.compile(
+NEAR_TOPIC = re.compile(
     r"\b(?:pills?|meds?|medic\w+|doses?|mg|shots?|jabs?|flu|doctor|took|prescri\w+|drugs?)\b", re.IGNORECASE
 )
 
@@ -106,7 +106,7 @@ def transfer_texts(corpus: Corpus, most: int, rng: random.Random) -> list[str]:
     on_flu = [text for text in corpus.unlabelled if "flu" in words(text)]
     on_drugs = [text for text in health if len(text) <= 200 and not re.search("(?i)vacc|covid", text)]
     near = [
-        text for text in corpus.ordinary if _NEAR_TOPIC.search(text) or any(corpus.drugs.phrases(words(text)))
+        text for text in corpus.ordinary if NEAR_TOPIC.search(text) or any(corpus.drugs.phrases(words(text)))
     ]
     unwell = [text for text in corpus.negatives[0] if any(reactions.phrases(words(text)))]
     real = some(on_drugs, 0.14) + some(on_flu, 0.03) + some(corpus.unlabelled, 0.02)

@@ -16,10 +16,11 @@ from trainer.metrics import Numbers
 
 MOST_ORDINARY_FLAGGED: dict[Task, float] = {
     "drug": 2e-3,
-    "intake": 5e-4,
-    "adr": 2.5e-4,
-    "vaccination": 2.5e-4,
+    "intake": 7e-4,
+    "adr": 3.5e-4,
+    "vaccination": 3.5e-4,
 }
+"""About 70% of what a bundle may flag, which leaves room for chance."""
 _LONG_POST = 2000
 
 
@@ -69,21 +70,21 @@ def joined(texts: Sequence[str], characters: int, count: int, rng: random.Random
 
 
 def choose_length_penalties(
-    scorer: Scorer, thresholds: dict[Task, float], ordinary: Sequence[str], rng: random.Random
+    scorer: Scorer, thresholds: dict[Task, float], ordinary: Sequence[str], least: float
 ) -> dict[Task, float]:
-    """The least penalty at which long posts are flagged at most twice as often as single ones.
+    """The least penalty, from `least`, at which long posts are flagged at most twice as often as single ones.
 
     `scorer` has no penalties yet.
     """
-    chosen = dict.fromkeys(COLUMNS, 1.0)
+    chosen = dict.fromkeys(COLUMNS, least)
     if not ordinary:
         return chosen
     single = decide(scorer(ordinary).scores, thresholds)
-    long = scorer(joined(ordinary, _LONG_POST, min(len(ordinary), 3000), rng))
+    long = scorer(joined(ordinary, _LONG_POST, min(len(ordinary), 1500), random.Random(0)))
     sizes = np.array([text.count(" ") for text in long.normalised], np.float32)
     excess = np.log(np.maximum(sizes / scorer.preprocessor.settings.window, 1))[:, None]
     for task, columns in COLUMNS.items():
-        for penalty in np.arange(13, dtype=np.float32) / 4:
+        for penalty in np.arange(least, 3.1, 0.25).astype(np.float32):
             chosen[task] = float(penalty)
             flags = decide(probabilities(log_odds(long.scores) - penalty * excess), thresholds)
             if flags[:, columns].sum() <= 2 * single[:, columns].mean(0).sum() * len(flags):
