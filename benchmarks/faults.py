@@ -17,7 +17,7 @@ def lose_leader(trial):
     leader = site.kafka.admin.list_topics(site.input, timeout=30).topics[site.input].partitions[0].leader
     site.kafka.kill(leader)
     behind = trial.sent
-    trial.workers[0].until(lambda: trial.committed() > behind + 5000, 180)
+    trial.workers[0].until(lambda: site.committed() > behind + 5000, 180)
     site.kafka.start()
     time.sleep(10)  # Its replicas catch up before the next broker goes.
 

@@ -55,7 +55,7 @@ def _train(
 ) -> Student:
     everyday = Examples.negatives(negatives)
     # Every ADR training post names a drug, so that network would flag any complaint. It is shown
-    # more ordinary posts that name a symptom, and its ordinary posts weigh as its rare class does.
+    # more ordinary posts that name a symptom, and its ordinary posts weigh double.
     reactions, wary = Terms.shipped()[1], task == "adr"
     unwell = Examples.negatives(text for text in negatives if wary and any(reactions.phrases(words(text))))
 
@@ -72,7 +72,7 @@ def _train(
 
     def lesson() -> Lesson:
         drawn = ordinary()
-        weights = np.append(weight[_classes(train, task)], np.full(len(drawn), weight[1] if wary else 1))
+        weights = np.append(weight[_classes(train, task)], np.full(len(drawn), 2 if wary else 1))
         return Lesson.of([train, drawn], weights=weights)
 
     student.train(lesson, Lesson.of([validation]), recipe.schedule, rng)

@@ -132,6 +132,8 @@ class Site:
         (answer,) = self.kafka.admin.list_consumer_group_offsets(
             [ConsumerGroupTopicPartitions(group or self.name)]
         ).values()
+        if answer.exception():  # The coordinator is loading or moving.
+            return 0
         return sum(max(own.offset, 0) for own in answer.result().topic_partitions)
 
 

@@ -8,8 +8,6 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 
-from confluent_kafka import KafkaException
-
 from tests.rig.client import TASKS, TEXTS, expected, flagged, posts
 from tests.rig.daemon import Daemon, classify, until
 
@@ -46,12 +44,6 @@ class Trial(ExitStack):
         self.workers[0].until(
             lambda: any(w.metric("records_total") > count for w, count in before.items()), 150
         )
-
-    def committed(self):
-        try:
-            return self.site.committed()
-        except KafkaException:
-            return 0
 
     def sigkill(self):
         time.sleep(self.rng.random())
@@ -99,7 +91,7 @@ class Trial(ExitStack):
         """Stop feeding and wait for the workers. Returns the events read meanwhile, and afterwards."""
         self._fed.set()
         self._threads[0].join()
-        self.workers[0].until(lambda: self.committed() == self.sent, 600)
+        self.workers[0].until(lambda: self.site.committed() == self.sent, 600)
         afterwards = self.site.events()
         until(lambda: len(self._seen) >= len(afterwards))
         return self._seen, afterwards

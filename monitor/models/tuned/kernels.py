@@ -5,11 +5,21 @@ fixed, so no post's scores depend on another's. Inner loops run over plain rows 
 which lets the compiler use whatever vector instructions the CPU has.
 """
 
+import importlib
+import sys
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from monitor.tasks import Floats, Ints
+
+# Numba would load SciPy's BLAS, which costs 35 MB and half a second. The kernels use none.
+_BLAS = "scipy.linalg.cython_blas"
+if _BLAS not in sys.modules:
+    sys.modules[_BLAS] = None  # type: ignore[assignment]
+    importlib.import_module("numba.np.arraymath")
+    del sys.modules[_BLAS]
 
 ZERO, UNIT = 128, 127
 Bytes = NDArray[np.uint8]
