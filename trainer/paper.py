@@ -8,7 +8,6 @@ from monitor.events.decisions import decide
 from monitor.models.network import build
 from monitor.tasks import COLUMNS, TASKS, Floats, Ints, Task
 from monitor.text.preprocessor import Preprocessor
-from monitor.text.terms import Terms, words
 from monitor.text.vocabulary import Vocabulary
 from trainer.corpus import Corpus
 from trainer.examples import Examples
@@ -53,15 +52,8 @@ def _train(
     vectors: KeyedVectors,
     rng: np.random.Generator,
 ) -> Student:
-    everyday = Examples.negatives(negatives)
-    # Every ADR training post names a drug, so that network would flag any complaint. It is shown
-    # more ordinary posts that name a symptom, and its ordinary posts weigh double.
-    reactions, wary = Terms.shipped()[1], task == "adr"
-    unwell = Examples.negatives(text for text in negatives if wary and any(reactions.phrases(words(text))))
-
     def ordinary() -> Examples:
-        chosen = unwell.sample(recipe.ordinary // 4, rng)
-        return Examples.join([chosen, everyday.sample(recipe.ordinary - len(chosen), rng)])
+        return Examples.negatives(negatives).sample(recipe.ordinary, rng)
 
     preprocessor = Preprocessor(recipe.text)
     vocabulary = Vocabulary(words=commonest(train.texts + ordinary().texts, preprocessor, recipe.words))
@@ -69,13 +61,12 @@ def _train(
     start_from(vectors, student.model, vocabulary)
     counts = np.bincount(_classes(train, task), minlength=3)
     weight: Floats = (counts.max() / np.maximum(counts, 1)).astype(np.float32)
-
-    def lesson() -> Lesson:
-        drawn = ordinary()
-        weights = np.append(weight[_classes(train, task)], np.full(len(drawn), 2 if wary else 1))
-        return Lesson.of([train, drawn], weights=weights)
-
-    student.train(lesson, Lesson.of([validation]), recipe.schedule, rng)
+    student.train(
+        lambda: Lesson.of([train, ordinary()], weights=weight[_classes(train, task)]),
+        Lesson.of([validation]),
+        recipe.schedule,
+        rng,
+    )
     return student
 
 

@@ -13,6 +13,14 @@ _MOST_MENTIONS = 100
 _MOST_EVIDENCE = 3
 _LEAST_SHARE = 0.2
 """Of the heaviest word's weight."""
+_FILLERS = frozenset(
+    {"a", "an", "and", "at", "for", "i", "in", "is", "it", "of", "on", "so", "the", "this", "to"}
+)
+
+
+def _tells(token: str) -> bool:
+    """Whether a token could explain a flag to a person."""
+    return token[0].isalpha() and token not in _FILLERS
 
 
 class Findings:
@@ -40,7 +48,7 @@ class Findings:
         """The words that a task's attention weighed most, the heaviest first."""
         first, weights = scored.attention(post, task)
         read = scored.normalised[post].split()
-        spoken = [at for at in range(len(weights)) if read[first + at][0].isalpha()]
+        spoken = [at for at in range(len(weights)) if _tells(read[first + at])]
         heaviest = nlargest(_MOST_EVIDENCE, spoken, key=weights.__getitem__)
         chosen = {
             first + at: weights[at] for at in heaviest if weights[at] >= _LEAST_SHARE * weights[heaviest[0]]
