@@ -84,9 +84,11 @@ def choose_length_penalties(
     sizes = np.array([text.count(" ") for text in long.normalised], np.float32)
     excess = np.log(np.maximum(sizes / scorer.preprocessor.settings.window, 1))[:, None]
     for task, columns in COLUMNS.items():
-        for penalty in np.arange(least, 3.1, 0.25).astype(np.float32):
+        for penalty in np.arange(least, 3.1, 0.25):
             chosen[task] = float(penalty)
-            flags = decide(probabilities(log_odds(long.scores) - penalty * excess), thresholds)
+            flags = decide(
+                probabilities((log_odds(long.scores) - penalty * excess).astype(np.float32)), thresholds
+            )
             if flags[:, columns].sum() <= 2 * single[:, columns].mean(0).sum() * len(flags):
                 break
     return chosen
