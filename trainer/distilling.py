@@ -1,15 +1,14 @@
 """The default recipe: one encoder for all four tasks, taught by a teacher and by the labels."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from gensim.models import KeyedVectors
 
 from monitor.models.network import build
-from monitor.tasks import TASKS, Task
+from monitor.tasks import TASKS, Floats, Task
 from monitor.text.preprocessor import Preprocessor
 from monitor.text.terms import TABLES, read_table
 from monitor.text.vocabulary import Vocabulary
@@ -19,7 +18,7 @@ from trainer.examples import Examples
 from trainer.loop import Lesson, Student
 from trainer.patterns import patterned
 from trainer.recipes import Recipe
-from trainer.teaching import NEAR_TOPIC, read_scores, read_words
+from trainer.teaching import NEAR_TOPIC
 from trainer.tuning import calibrate, choose_thresholds
 from trainer.vectors import commonest, start_from
 
@@ -27,10 +26,14 @@ _MINED_FROM = 250_000
 
 
 def distil(
-    corpus: Corpus, teacher: Path | None, recipe: Recipe, vectors: KeyedVectors, rng: np.random.Generator
+    corpus: Corpus,
+    taught: Examples,
+    taught_words: Mapping[str, Floats] | None,
+    recipe: Recipe,
+    vectors: KeyedVectors,
+    rng: np.random.Generator,
 ) -> tuple[Student, dict[Task, float]]:
     """A calibrated network and its thresholds."""
-    taught = read_scores(teacher) if teacher else Examples.unlabelled([])
     preprocessor, draws = Preprocessor(recipe.text), random.Random(int(rng.integers(2**31)))
     negatives = Examples.negatives(corpus.negatives[0])
     lexicon = [name for name in read_table(TABLES / "drugs.tsv") if " " not in name]
@@ -39,7 +42,7 @@ def distil(
         words=commonest(seen, preprocessor, recipe.words), drugs=lexicon, buckets=recipe.buckets
     )
     student = Student(build(vocabulary, TASKS, recipe.shape), vocabulary, TASKS, preprocessor)
-    start_from(vectors, student.model, vocabulary, read_words(teacher) if teacher else None)
+    start_from(vectors, student.model, vocabulary, taught_words)
 
     labelled, augment = corpus.train.with_implied(), Augmenter(corpus, draws)
     naming = labelled[

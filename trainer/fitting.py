@@ -17,7 +17,7 @@ from trainer.distilling import distil
 from trainer.examples import Examples
 from trainer.finish import check_free, write_bundle
 from trainer.recipes import CONTINUED, DISTILLED, PAPER
-from trainer.teaching import read_scores
+from trainer.teaching import read_scores, read_words
 from trainer.vectors import pretrain, read_glove
 
 
@@ -39,7 +39,7 @@ def fit(
             raise Problem(f"too few posts labelled for {task}; give --{task} FILE, or go on --from a bundle")
     recipe = PAPER if recipe_name == "paper" else DISTILLED
     recipe = replace(recipe, schedule=replace(recipe.schedule, epochs=epochs or recipe.schedule.epochs))
-    taught = len(read_scores(teacher)) if teacher else 0
+    taught = read_scores(teacher) if teacher else Examples.unlabelled([])
     texts = corpus.train.texts + corpus.unlabelled + corpus.ordinary
     texts = [texts[at] for at in rng.permutation(len(texts))]
     vectors = (
@@ -54,8 +54,9 @@ def fit(
         students = {str(task): paper.train_task(task, corpus, recipe, vectors, rng) for task in TASKS}
         write_bundle(out, students, paper.THRESHOLDS, corpus, corpus.describe())
     else:
-        student, thresholds = distil(corpus, teacher, recipe, vectors, rng)
-        data = f"{corpus.describe()}, {taught} texts scored by a teacher"
+        taught_words = read_words(teacher) if teacher else None
+        student, thresholds = distil(corpus, taught, taught_words, recipe, vectors, rng)
+        data = f"{corpus.describe()}, {len(taught)} texts scored by a teacher"
         # Its odds are calibrated, so it is fair to divide them by the number of windows.
         write_bundle(out, {"shared": student}, thresholds, corpus, data, least_penalty=1.0)
 
