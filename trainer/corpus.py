@@ -23,6 +23,11 @@ class Corpus:
         return Terms.shipped()[0]
 
     @cached_property
+    def reactions(self) -> Terms:
+        """The shipped reaction terms."""
+        return Terms.shipped()[1]
+
+    @cached_property
     def drug_names(self) -> list[str]:
         """The drugs that the training texts name at least three times."""
         named = Counter(phrase for text in self.train.texts for *_, phrase in self.drugs.phrases(words(text)))

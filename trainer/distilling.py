@@ -18,7 +18,7 @@ from trainer.examples import Examples
 from trainer.loop import Lesson, Student
 from trainer.patterns import patterned
 from trainer.recipes import Recipe
-from trainer.teaching import NEAR_TOPIC
+from trainer.transfer import NEAR_TOPIC
 from trainer.tuning import calibrate, choose_thresholds
 from trainer.vectors import commonest, start_from
 

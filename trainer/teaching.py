@@ -1,7 +1,6 @@
 """Trains the teacher and keeps its scores, in a folder from which either can resume."""
 
 import random
-import re
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,13 +9,13 @@ import msgspec
 import numpy as np
 
 from monitor.errors import Problem
-from monitor.tasks import LABELS, TASKS, Floats
-from monitor.text.terms import Terms, words
-from trainer.augmenting import Augmenter
+from monitor.tasks import LABELS, Floats
+from monitor.text.terms import words
 from trainer.corpus import Corpus
-from trainer.examples import Examples, held_out
+from trainer.examples import Examples
 from trainer.patterns import patterned
 from trainer.progress import progress
+from trainer.transfer import transfer_texts
 
 if TYPE_CHECKING:
     from trainer.teacher import Teacher
@@ -24,9 +23,6 @@ if TYPE_CHECKING:
 CHECKPOINT, PRETRAINED, SCORES, WORDS = "teacher.pt", "pretrained.txt", "scores.jsonl", "words.npz"
 _WORDS = 22_000
 _AT_ONCE = 2048
-NEAR_TOPIC = re.compile(
-    r"\b(?:pills?|meds?|medic\w+|doses?|mg|shots?|jabs?|flu|doctor|took|prescri\w+|drugs?)\b", re.IGNORECASE
-)
 
 
 class _Scored(msgspec.Struct):
@@ -56,6 +52,7 @@ def teach(corpus: Corpus, folder: Path, pretrained: str, epochs: int, texts: int
         kept.truncate(len(whole) + bool(whole))
         done = {msgspec.json.decode(line, type=_Scored).text for line in whole.splitlines()}
         wanted = [text for text in transfer_texts(corpus, texts, rng) if text not in done]
+        del wanted[max(texts - len(done), 0) :]
         for start in progress(range(0, len(wanted), _AT_ONCE), "teacher: scoring"):
             batch = wanted[start : start + _AT_ONCE]
             scored = map(_Scored, batch, teacher.score(batch).tolist())
@@ -89,38 +86,3 @@ def read_scores(folder: Path) -> Examples:
         raise Problem(f"{folder}: no scores from `rxwatch-train teach`: {error}") from error
     scores = np.array([row.scores for row in rows], np.float32).reshape(-1, len(LABELS))
     return Examples([row.text for row in rows], scores)
-
-
-def transfer_texts(corpus: Corpus, most: int, rng: random.Random) -> list[str]:
-    """Real texts near the topic first, as they teach most, and then altered ones.
-
-    None is in the validation tenth or made from a text that is.
-    """
-    reactions = Terms.shipped()[1]
-
-    def some(texts: list[str], share: float) -> list[str]:
-        usable = [text for text in texts if len(text) <= 280 and not held_out(text)]
-        return rng.sample(usable, min(len(usable), int(most * share)))
-
-    health = [text for text in corpus.unlabelled if any(corpus.drugs.phrases(words(text)))]
-    on_flu = [text for text in corpus.unlabelled if "flu" in words(text)]
-    on_drugs = [text for text in health if len(text) <= 200 and not re.search("(?i)vacc|covid", text)]
-    near = [
-        text for text in corpus.ordinary if NEAR_TOPIC.search(text) or any(corpus.drugs.phrases(words(text)))
-    ]
-    unwell = [text for text in corpus.negatives[0] if any(reactions.phrases(words(text)))]
-    real = some(on_drugs, 0.14) + some(on_flu, 0.03) + some(corpus.unlabelled, 0.02)
-    real += some(near, 0.025) + some(unwell, 0.01) + corpus.train.texts
-    rng.shuffle(real)
-
-    kin = {task: corpus.train[corpus.train.knows(task)] for task in TASKS}
-    reacted = kin["adr"][kin["adr"].targets[:, LABELS.index("adr")] == 1]
-    pools = [
-        kin["adr"].texts + reacted.texts * 3 + some(on_drugs, 0.03),
-        kin["intake"].texts,
-        kin["vaccination"].texts,
-        kin["drug"].texts,
-    ]
-    augment = Augmenter(corpus, rng)
-    altered = [augment(pool) for pool in rng.choices(pools, [9, 6, 3, 1.5], k=most) if pool]
-    return [text for text in dict.fromkeys(real + altered) if text.strip() and not held_out(text)][:most]
