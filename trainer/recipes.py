@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from monitor.models.network import Shape
-from monitor.text.preprocessor import TextSettings
+from monitor.text.preprocessor import EXPRESSIVE, TextSettings
 from trainer.loop import Schedule
 
 
@@ -24,7 +24,7 @@ class Recipe:
 
 PAPER = Recipe()
 DISTILLED = Recipe(
-    text=TextSettings(shortest=1, longest=30, expressive=True, window=64),
+    text=EXPRESSIVE,
     words=20_000,
     buckets=16_384,
     skip_gram=64,

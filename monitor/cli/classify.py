@@ -10,9 +10,8 @@ from typing import Any
 import click
 import msgspec
 
-from monitor.cli.collector import spare_the_collector
+from monitor.cli.memory import loading
 from monitor.errors import Problem
-from monitor.events.composer import named
 from monitor.files.reader import read_rows
 from monitor.files.row import Row
 from monitor.pipeline import Pipeline, Verdicts
@@ -25,8 +24,10 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 def classify_file(settings: Settings, file: str) -> int:
     """Print a line for each post, and return the exit status."""
-    pipeline, status, done = Pipeline(settings), 0, 0
-    spare_the_collector()
+    with loading():
+        pipeline = Pipeline(settings)
+        pipeline.warm_up()
+    status = done = 0
     for rows in _batches(file, settings.batch_records):
         records = [Record("", 0, done + n, 0, None, row.payload) for n, row in enumerate(rows, 1)]
         faults = [(row.line, row.fault) for row in rows if row.fault]
@@ -66,8 +67,7 @@ def _batches(file: str, size: int) -> Iterator[list[Row]]:
 def _results(pipeline: Pipeline, verdicts: Verdicts) -> list[dict[str, Any]]:
     posts = verdicts.reading.posts
     results: list[dict[str, Any]] = [
-        {"id": post.id, "flags": (), "scores": scores}
-        for post, scores in zip(posts, named(verdicts.scored.scores), strict=True)
+        {"id": post.id, "flags": (), "scores": verdicts.scored.named(row)} for row, post in enumerate(posts)
     ]
     for row, events in pipeline.events(verdicts).items():
         results[row] |= {

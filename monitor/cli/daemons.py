@@ -9,7 +9,7 @@ from collections.abc import Callable
 import structlog
 from prometheus_client import CollectorRegistry
 
-from monitor.cli.collector import spare_the_collector
+from monitor.cli.memory import loading
 from monitor.settings import Settings
 from monitor.stream.cluster import Cluster
 from monitor.telemetry.health import Health
@@ -31,31 +31,31 @@ def run_worker(settings: Settings) -> None:
 
 def prepare_worker(cluster: Cluster, health: Health, stop: threading.Event) -> Callable[[], None]:
     """Load the bundle, so that a bad one fails before the group hears of us, and serve metrics."""
-    from monitor.pipeline import Pipeline
-    from monitor.stream.worker import Worker
-
     settings = cluster.settings
-    pipeline = Pipeline(settings)
-    metrics = WorkerMetrics(health, pipeline.model, settings.engine, pipeline.thresholds)
-    worker = Worker(cluster, pipeline, metrics, health, stop)
-    pipeline.warm_up()
+    with loading():
+        from monitor.pipeline import Pipeline
+        from monitor.stream.worker import Worker
+
+        pipeline = Pipeline(settings)
+        metrics = WorkerMetrics(health, pipeline.model, settings.engine, pipeline.thresholds)
+        worker = Worker(cluster, pipeline, metrics, health, stop)
+        pipeline.warm_up()
     port = _serve(settings, settings.metrics_port, metrics.registry, health)
     _log.info(
         "started", model=pipeline.model, engine=settings.engine, delivery=settings.delivery, metrics_port=port
     )
-    spare_the_collector()
     return worker.run
 
 
 def run_signaller(settings: Settings) -> None:
     """`rxwatch signals`."""
-    from monitor.stream.signaller import Signaller
+    with loading():
+        from monitor.stream.signaller import Signaller
 
     health = Health(settings.stall_seconds)
     metrics = SignalMetrics(health)
     stop = stop_on_signal(health)
     _log.info("started", metrics_port=_serve(settings, _SIGNALS_PORT, metrics.registry, health))
-    spare_the_collector()
     Signaller(Cluster(settings), metrics, health, stop).run()
     _log.info("stopped")
 

@@ -4,7 +4,7 @@ from itertools import chain, islice
 
 import click
 
-from monitor.cli.collector import spare_the_collector
+from monitor.cli.memory import loading
 from monitor.errors import Problem
 from monitor.files.reader import read_rows
 from monitor.settings import Settings
@@ -15,8 +15,8 @@ from monitor.stream.publisher import Publisher
 def publish_file(settings: Settings, file: str) -> int:
     """Send each row as it is, and return the exit status. The daemon judges the payloads."""
     rows, refused = read_rows(file), 0
-    first = list(islice(rows, 1))  # A file that cannot be read fails before any topic is made.
-    spare_the_collector()
+    with loading():
+        first = list(islice(rows, 1))  # A file that cannot be read fails before any topic is made.
     with Publisher.opened(Cluster(settings)) as publisher:
         try:
             for line, payload, fault in chain(first, rows):

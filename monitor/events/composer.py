@@ -13,7 +13,8 @@ from monitor.models.scorer import Scored
 from monitor.posts.post import Post, Withdrawal
 from monitor.posts.record import Record, position
 from monitor.settings import Settings
-from monitor.tasks import LABELS, TASK_OF, Floats, Label, Task
+from monitor.tasks import TASK_OF, Label, Task
+from monitor.text.masking import mask
 from monitor.text.preprocessor import Preprocessor
 from monitor.text.terms import Terms
 
@@ -34,13 +35,10 @@ class Composer:
     ) -> Iterator[Event]:
         """One event for each label that a post was flagged with."""
         quote, case = self._settings.include_text, post.case
-        findings = Findings(post.text, quote=quote)
-        view, source, scores = (
-            self._view(post, findings),
-            source_of(record),
-            named(scored.scores[row : row + 1])[0],
-        )
-        drugs, fingerprint = (findings.drugs(self._drugs), identity.fingerprint(findings.words, self._key))
+        findings = Findings(post.text, self._preprocessor, quote=quote)
+        view, source = self._view(post, findings.text), source_of(record)
+        drugs, fingerprint = findings.drugs(self._drugs), identity.fingerprint(findings.words, self._key)
+        scores = scored.named(row)
         for label in labels:
             task = TASK_OF[label]
             yield Event(
@@ -57,7 +55,7 @@ class Composer:
                 threshold=self._thresholds[task],
                 drugs=drugs,
                 reactions=findings.reactions(self._reactions) if task == "adr" else [],
-                evidence=findings.evidence(scored, row, task, self._preprocessor) if quote else [],
+                evidence=findings.evidence(scored, row, task) if quote else [],
                 fingerprint=fingerprint,
             )
 
@@ -69,9 +67,9 @@ class Composer:
             id=identity.digest(post.case, post.revision, "review"),
             case=post.case,
             revision=post.revision,
-            scores=named(scored.scores[row : row + 1])[0],
+            scores=scored.named(row),
             model=self._model,
-            post=self._view(post, Findings(post.text, quote=False)),
+            post=self._view(post, mask(post.text)),
             source=source_of(record),
         )
 
@@ -88,13 +86,13 @@ class Composer:
             ],
         )
 
-    def _view(self, post: Post, findings: Findings) -> PostView:
+    def _view(self, post: Post, masked: str) -> PostView:
         return PostView(
             platform=post.platform,
             id=post.id,
             created_at=datetime.fromtimestamp(post.created or 0, UTC),
             lang=post.lang,
-            text=findings.text if self._settings.include_text else None,
+            text=masked if self._settings.include_text else None,
             truncated=post.truncated,
             repost_of=post.repost_of,
             tags=post.tags,
@@ -115,8 +113,3 @@ def retraction(record: Record, withdrawal: Withdrawal) -> Retraction:
         before_revision=withdrawal.before_revision,
         source=source_of(record),
     )
-
-
-def named(scores: Floats) -> list[dict[Label, float]]:
-    """Posts' scores as they are published."""
-    return [dict(zip(LABELS, row, strict=True)) for row in scores.astype(float).round(5).tolist()]

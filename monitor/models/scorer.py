@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.models.bundle import KERAS, TUNED, Bundle
-from monitor.tasks import COLUMNS, LABELS, TASK_OF, TASKS, Floats, Ints, Task, probabilities
-from monitor.text.preprocessor import Preprocessor
+from monitor.tasks import COLUMNS, LABELS, TASK_OF, TASKS, Floats, Ints, Label, Task, probabilities
+from monitor.text.preprocessor import Preprocessor, preprocessor_for
 
 EngineName = Literal["tuned", "keras"]
 Engine = Callable[[list[str], Ints], tuple[Floats, Floats]]
@@ -16,7 +18,7 @@ Engine = Callable[[list[str], Ints], tuple[Floats, Floats]]
 attention by token and task."""
 
 NO_WORDS = "<nothing> "
-_TOKENS_AT_ONCE = 50_000
+_TOKENS_AT_ONCE = 30_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,14 @@ class Scored:
     """By post and task, the window that scored highest."""
     _windows: Ints
     """By window: where its attention starts, its length, and its first token's place in the post."""
+
+    def named(self, post: int) -> dict[Label, float]:
+        """A post's scores as they are published."""
+        return dict(zip(LABELS, self._rounded[post].tolist(), strict=True))
+
+    @cached_property
+    def _rounded(self) -> NDArray[np.float64]:
+        return self.scores.astype(float).round(5)
 
     def attention(self, post: int, task: Task) -> tuple[int, list[float]]:
         """The first token of the window that decided a task, and the weights from there on."""
@@ -53,7 +63,7 @@ class Scorer:
         """A scorer that runs a bundle on an engine."""
         manifest = bundle.manifest
         engines = [_engine(bundle, network, engine) for network in manifest.networks]
-        return cls(Preprocessor(manifest.text), engines, manifest.length_penalties)
+        return cls(preprocessor_for(manifest.text), engines, manifest.length_penalties)
 
     def __call__(self, texts: Sequence[str]) -> Scored:
         """Score texts. One that is longer than the window is read in overlapping windows."""

@@ -29,7 +29,8 @@ def read(value: bytes | None, key: bytes | None = None) -> list[Item]:
         try:
             if not value.isascii():
                 value.decode()  # The parser checks only the strings that it is asked for.
-            return _dispatch(value)
+            # The longest payloads are v1.1 tweets, which open so. Most need only be parsed once.
+            return (value.startswith(b'{"created_at"') and _read_if_tweet(value)) or _dispatch(value)
         except (msgspec.DecodeError, UnicodeDecodeError):
             return _mend(value)
     except Unreadable as unreadable:
@@ -84,17 +85,15 @@ def _unknown(payload: Payload) -> list[Item]:
 
 
 # The first that fits wins: private messages come first, and any other object with a text last.
-_SHAPES: Shapes = [
+_BEFORE_TWEETS: Shapes = [
     *messages.SHAPES,
     ("schema payload", _unwrap),
     *mastodon.SHAPES,
     *bluesky.SHAPES,
     *reddit.SHAPES,
-    *twitter_v1.SHAPES,
-    *twitter_v2.SHAPES,
-    *connect.SHAPES,
-    *plain.SHAPES,
 ]
+_SHAPES = [*_BEFORE_TWEETS, *twitter_v1.SHAPES, *twitter_v2.SHAPES, *connect.SHAPES, *plain.SHAPES]
+_read_if_tweet = twitter_v1.sure_reader(key for shape, _ in _BEFORE_TWEETS for key in shape.split())
 
 
 @lru_cache(maxsize=128)

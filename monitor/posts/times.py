@@ -35,7 +35,10 @@ def received(milliseconds: int) -> float:
 
 
 def _from_number(number: float) -> float:
-    return next((number / unit for unit in (1, 1e3, 1e6, 1e9) if number / unit < 1e11), -1)
+    for unit in (1, 1e3, 1e6, 1e9):
+        if number / unit < 1e11:
+            return number / unit
+    return -1
 
 
 @lru_cache(maxsize=4096)

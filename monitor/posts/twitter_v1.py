@@ -1,6 +1,7 @@
 """Twitter's v1.1 API: tweets from streams and REST, and the notices between them."""
 
-from typing import Annotated
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
@@ -111,8 +112,32 @@ def _id(thing: _Identified) -> str:
     return thing.id_str or ("" if thing.id is None else str(thing.id))
 
 
+def sure_reader(rivals: Iterable[str]) -> Callable[[Payload], list[Item] | None]:
+    """Reads a tweet in one pass, or gives None for anything that has a key of the `rivals`."""
+    never = Annotated[str, msgspec.Meta(pattern="(?!)")]
+    barred = [
+        (f"rival_{n}", never, msgspec.field(default="", name=key))
+        for n, key in enumerate(set(rivals) - set(_Tweet.__struct_fields__))
+    ]
+    decode: Callable[[Payload], Any] = msgspec.json.Decoder(
+        msgspec.defstruct("Sure", barred, bases=(_Tweet,))
+    ).decode
+
+    def read(payload: Payload) -> list[Item] | None:
+        try:
+            tweet = decode(payload)
+        except msgspec.ValidationError:
+            return None
+        return _post(tweet) if tweet.id_str and (tweet.text or tweet.full_text) else None
+
+    return read
+
+
 def _tweet(payload: Payload) -> list[Item]:
-    tweet = _decode(payload)
+    return _post(_decode(payload))
+
+
+def _post(tweet: _Tweet) -> list[Item]:
     source = tweet.retweeted_status or tweet
     whole = source.extended_tweet.full_text if source.extended_tweet else source.full_text
     text = whole or source.text

@@ -13,10 +13,12 @@ from monitor.errors import Problem
 from monitor.posts.reader import LARGEST_RECORD
 from monitor.settings import Settings
 from monitor.stream.failures import translated
+from monitor.stream.internals import receive_in_bulk
 
 Client = Any
 TRANSACTION_TIMEOUT_MS = 10_000
 DELIVERY_SECONDS = 30
+receive_in_bulk()
 
 
 def flush(producer: Client) -> None:
@@ -46,7 +48,7 @@ class Cluster:
             "isolation_level": "read_uncommitted" if self.embedded else "read_committed",
             "allow_auto_create_topics": self.embedded,
             "auto_offset_reset": "earliest",
-            "fetch_max_bytes": 8 * 2**20,
+            "fetch_max_bytes": 6 * 2**20,
         }
         consumer = self._open(KafkaConsumer, defaults | options)
         try:

@@ -14,6 +14,7 @@ from monitor.errors import Interrupted
 from monitor.posts.record import Record
 from monitor.stream.cluster import Client, Cluster
 from monitor.stream.failures import translated
+from monitor.stream.internals import fetch_when
 
 _BYTES_AT_ONCE = 16 * 2**20
 _SWEEP_SECONDS = 1.0
@@ -25,6 +26,7 @@ class Source:
     def __init__(self, consumer: Client, cluster: Cluster, on_gap: Callable[[int, int], None]) -> None:
         self._consumer, self._settings, self._on_gap = consumer, cluster.settings, on_gap
         self._most, self._swept = min(200, self._settings.batch_records), 0.0
+        self._quiet = True
         self.membership: Any = None
         """The generation in which the last records were ours. The broker refuses any other."""
         self.positions: dict[int, int] = {}
@@ -42,9 +44,8 @@ class Source:
             session_timeout_ms=10_000,
             heartbeat_interval_ms=1500,
             metadata_max_age_ms=60_000,
-            # The broker does the waiting, so a batch costs one request however it fills.
-            fetch_min_bytes=2**20,
-            fetch_max_wait_ms=settings.batch_wait_ms,
+            # A transaction costs as much as a hundred posts, so large payloads need large fetches.
+            max_partition_fetch_bytes=2 * 2**20,
         ) as consumer:
             consumer.subscribe([settings.input_topic])
             yield cls(consumer, cluster, on_gap)
@@ -52,6 +53,11 @@ class Source:
     def poll(self) -> list[Record]:
         """The next records, partition by partition. Blocks for at most 2 s."""
         consumer = self._consumer
+        # The broker does the waiting: for a batch to fill, or on a quiet topic for any record at all.
+        if self._quiet:
+            fetch_when(consumer, has_bytes=1, or_after_ms=500)
+        else:
+            fetch_when(consumer, has_bytes=2**20, or_after_ms=self._settings.batch_wait_ms)
         with translated(f"reading {self._settings.input_topic}"):
             try:
                 # A join that ends between two short polls is thrown away.
@@ -69,6 +75,7 @@ class Source:
             self.positions, self._swept = {}, 0
         self.membership = membership if joined and (polled or membership.state == "<stable>") else None
         records = list(chain.from_iterable(polled.values()))
+        self._quiet = not records
         if records:
             size = sum(len(record.value or b"") for record in records[::16]) / len(records[::16])
             self._most = max(1, min(self._settings.batch_records, int(_BYTES_AT_ONCE / (size + 1))))

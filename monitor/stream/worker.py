@@ -50,35 +50,35 @@ class Worker:
             probing(cluster, source, self._health, self._metrics),
         ):
             _log.info("connected", topic=settings.input_topic, group=settings.group)
-            self._loop(source, delivery, topics.room_in(outputs[settings.topic("dead-letter")]))
+            dead_letter_room = topics.room_in(outputs[settings.topic("dead-letter")])
+            while not self._stop.is_set():
+                self._turn(source, delivery, dead_letter_room)
 
-    def _loop(self, source: Source, delivery: Delivery, dead_letter_room: int) -> None:
+    def _turn(self, source: Source, delivery: Delivery, dead_letter_room: int) -> None:
         pipeline, metrics, health = self._pipeline, self._metrics, self._health
-        while not self._stop.is_set():
-            began, stages = time.monotonic(), metrics.stopwatch()
-            records = source.poll()
-            health.working = bool(source.membership)
-            stages.end("poll", idle=not records)
-            for reading in pipeline.read(records):
-                stages.end("read")
-                verdicts = pipeline.score(reading)
-                stages.end("score")
-                messages = pipeline.messages(verdicts, dead_letter_room)
-                stages.end("compose")
-                delivery.deliver(
-                    messages, {record.partition: record.offset + 1 for record in reading.records}, source
-                )
-                stages.end("deliver")
-                metrics.committed(verdicts)
-                health.progressed()
-                if self._stop.is_set():
-                    return
-            if passed := source.sweep():
-                delivery.deliver([], passed, source)
-                health.progressed()
-            health.looped()
-            if 0 < len(records) < 100:  # Brokers answer at different times; let a batch gather.
-                self._stop.wait(began + self._settings.batch_wait_ms / 1000 - time.monotonic())
+        began, stages = time.monotonic(), metrics.stopwatch()
+        records = source.poll()
+        health.working = bool(source.membership)
+        stages.end("poll", idle=not records)
+        for reading in pipeline.read(records):
+            stages.end("read")
+            verdicts = pipeline.score(reading)
+            stages.end("score")
+            messages = pipeline.messages(verdicts, dead_letter_room)
+            stages.end("compose")
+            reached = {record.partition: record.offset + 1 for record in reading.records}
+            delivery.deliver(messages, reached, source)
+            stages.end("deliver")
+            metrics.committed(verdicts)
+            health.progressed()
+            if self._stop.is_set():
+                return
+        if passed := source.sweep():
+            delivery.deliver([], passed, source)
+            health.progressed()
+        health.looped()
+        if 0 < len(records) < 100:  # Brokers answer at different times; let a batch gather.
+            self._stop.wait(began + self._settings.batch_wait_ms / 1000 - time.monotonic())
 
     def _report_gap(self, partition: int, records: int) -> None:
         _log.warning("records were deleted before they were read", partition=partition, records=records)

@@ -1,15 +1,14 @@
 """The one preprocessor, shared by training and serving."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from itertools import accumulate, repeat
+from functools import cache
 
 from pydantic import BaseModel, ConfigDict
 
 from monitor.text.folding import fold
 
-LINK = r"(?:https?://|www\.|pic\.twitter\.com/)\S*"
+_OPENS_LINK = ("http://", "https://", "www.", "pic.twitter.com/")
+LINK = rf"(?:{'|'.join(map(re.escape, _OPENS_LINK))})\S*"
 _TOKEN = re.compile(
     rf"{LINK}"
     r"|[^\W\d_][^\W_]*(?:'[^\W\d_]+)*"  # A word.
@@ -17,11 +16,10 @@ _TOKEN = re.compile(
     r"|@\w+(?:[.@-]\w+)*"
     r"|\d+(?:[.,:/]\d+)*"
 )
-_OPENS_LINK = ("http://", "https://", "www.", "pic.twitter.com/")
 _HASHTAG = re.compile(r"#\w+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _STRETCHED = re.compile(r"(.)\1\1+")
-_REMEMBERED_CHUNKS = 100_000
+_REMEMBERED_CHUNKS = 85_000
 _LONGEST_REMEMBERED = 40
 
 
@@ -36,6 +34,10 @@ class TextSettings(BaseModel):
     """Keep apostrophes, `?`, `!`, `.` and each emoji, and shorten "sooooo" to "soo"."""
     window: int = 50
     """The most tokens that a model reads at once."""
+
+
+EXPRESSIVE = TextSettings(shortest=1, longest=30, expressive=True, window=64)
+"""The default bundle's settings, by which the term tables are spelled too."""
 
 
 class Preprocessor(dict[str, str]):
@@ -55,34 +57,6 @@ class Preprocessor(dict[str, str]):
     def tokens(self, text: str) -> list[str]:
         """The tokens of a text."""
         return self.normalise(text).split()
-
-    def locate(self, text: str, wanted: Iterable[int]) -> dict[int, tuple[int, int]]:
-        """For the wanted positions in `tokens(text)`, the code points that they came from."""
-        chunks = text.split()
-        counts = list(accumulate(map(str.count, map(self.__getitem__, chunks), repeat(" "))))
-        found: dict[int, tuple[int, int]] = {}
-        passed = end = 0
-        for position in sorted(wanted):
-            if position in found:
-                continue
-            own = bisect_right(counts, position)
-            for chunk in chunks[passed : own + 1]:
-                end = text.index(chunk, end) + len(chunk)
-            passed = own + 1
-            spans = self._spans(chunks[own], end - len(chunks[own]))
-            found.update(enumerate(spans, counts[own - 1] if own else 0))
-        return found
-
-    def _spans(self, chunk: str, start: int) -> Iterator[tuple[int, int]]:
-        written, at = chunk.lower(), 0
-        for token in self[chunk].split():
-            aligned = len(written) == len(chunk)
-            offset = written.find(token, at, at + len(token) + 40) if aligned else -1
-            if offset < 0:  # A placeholder or a folded spelling stands for its whole chunk.
-                yield start, start + len(chunk)
-            else:
-                at = offset + len(token)
-                yield start + offset, start + at
 
     def __missing__(self, chunk: str) -> str:
         if chunk.isascii() and chunk.isalpha():
@@ -124,3 +98,9 @@ class Preprocessor(dict[str, str]):
         elif _STRETCHED.search(word):
             word = _STRETCHED.sub(r"\1\1", word)
         return word + " " if settings.shortest <= len(word) <= settings.longest else ""
+
+
+@cache
+def preprocessor_for(settings: TextSettings) -> Preprocessor:
+    """The process's own for these settings, so that all who use them share what it remembers."""
+    return Preprocessor(settings)

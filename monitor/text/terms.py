@@ -8,13 +8,14 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from monitor.errors import Problem
-from monitor.text.preprocessor import Preprocessor, TextSettings
+from monitor.text.places import Places
+from monitor.text.preprocessor import EXPRESSIVE, preprocessor_for
 
 TABLES = Path(__file__).parent / "tables"
 Table = Mapping[str, tuple[str, ...]]
 """From a phrase, as `words` spells it, to what it means: ingredients, or one reaction."""
 
-_SPELLING = Preprocessor(TextSettings(shortest=1, longest=40, expressive=True))
+SPELLING = preprocessor_for(EXPRESSIVE)
 _DENIALS = frozenset({"no", "not", "without", "zero"})
 
 
@@ -50,7 +51,12 @@ class OwnTerms(BaseModel):
 
 def words(text: str) -> list[str]:
     """A text as tables spell it, whichever bundle is in use."""
-    return _SPELLING.normalise(text).replace("'", "").split()
+    return spelled(SPELLING.normalise(text))
+
+
+def spelled(normalised: str) -> list[str]:
+    """The `words` of a text that `SPELLING` has normalised."""
+    return normalised.replace("'", "").split()
 
 
 def table_of(phrases: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
@@ -83,26 +89,28 @@ class Terms:
                 table.pop(" ".join(words(phrase)), None)
         return cls(drugs), cls(reactions, deniable=True)
 
-    def find(self, text: str, spelled: list[str] | None = None) -> list[Mention]:
-        """The phrases in a text, in order and without overlap. `spelled` is its `words`, if known."""
-        found = list(self.phrases(spelled or words(text)))
-        if not found:
-            return []
-        places = _SPELLING.locate(text, [at for first, last, _ in found for at in (first, last)])
+    def find(self, text: str) -> list[Mention]:
+        """The phrases in a text, in order and without overlap."""
+        places = Places(text, SPELLING)
+        return self.mentions(spelled(places.normalised), places)
+
+    def mentions(self, words: list[str], places: Places) -> list[Mention]:
+        """The same, for a text whose words and their places are known."""
         return [
-            Mention(places[first][0], places[last][1], self._table[phrase]) for first, last, phrase in found
+            Mention(places[first][0], places[last][1], self._table[phrase])
+            for first, last, phrase in self.phrases(words)
         ]
 
-    def phrases(self, spelled: list[str]) -> Iterator[tuple[int, int, str]]:
+    def phrases(self, words: list[str]) -> Iterator[tuple[int, int, str]]:
         """The first word, last word and table entry of each phrase among `words`."""
         free = 0
-        for first in [at for at, word in enumerate(spelled) if word in self._longest]:
+        for first in [at for at, word in enumerate(words) if word in self._longest]:
             if first < free:
                 continue
-            for stop in range(min(first + self._longest[spelled[first]], len(spelled)), first, -1):
-                if (phrase := " ".join(spelled[first:stop])) in self._table:
+            for stop in range(min(first + self._longest[words[first]], len(words)), first, -1):
+                if (phrase := " ".join(words[first:stop])) in self._table:
                     free = stop
-                    if not (self._deniable and first and spelled[first - 1] in _DENIALS):
+                    if not (self._deniable and first and words[first - 1] in _DENIALS):
                         yield first, stop - 1, phrase
                     break
 

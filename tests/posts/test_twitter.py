@@ -61,6 +61,28 @@ def test_a_retweet_is_skipped_or_else_marked_and_read_whole(payload):
     assert (post.id, post.repost_of, post.text) == (BIG, "5", "the original")
 
 
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {},
+        {"recipient_id": 1},
+        {"sender": {}, "sentAt": ""},
+        {"body": "b", "dest": "d"},
+        {"id_str": None},
+        {"text": None},
+        {"lang": 5},
+    ],
+)
+def test_the_order_of_keys_does_not_change_how_a_tweet_is_read(extra):
+    """One that opens with `created_at` takes a shorter way."""
+    usual, reordered = (read(payload | extra) for payload in (V1, {"created_at": None} | V1))
+    assert (usual.posts, usual.skipped, usual.outcomes) == (
+        reordered.posts,
+        reordered.skipped,
+        reordered.outcomes,
+    )
+
+
 def test_a_cut_tweet_whose_rest_is_missing_is_marked():
     assert read(V1 | {"truncated": True}).posts[0].truncated
 

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.text.places import Places
 from monitor.text.preprocessor import Preprocessor, TextSettings
 from monitor.text.vocabulary import FIRST_PIECE, Vocabulary
 
@@ -34,7 +35,7 @@ def test_expressive_settings_keep_what_the_paper_drops():
 def test_a_word_is_located_inside_its_chunk():
     text = "😀 ugh...#Seroquel,again"
     position = RICH.tokens(text).index("seroquel")
-    start, end = RICH.locate(text, [position])[position]
+    start, end = Places(text, RICH)[position]
     assert text[start:end] == "Seroquel"
 
 
@@ -42,9 +43,9 @@ def test_a_word_is_located_inside_its_chunk():
 def test_every_token_has_a_place_and_is_counted_by_its_space(text, preprocessor):
     tokens = preprocessor.tokens(text)
     assert preprocessor.normalise(text).count(" ") == len(tokens)
-    places = preprocessor.locate(text, range(len(tokens)))
-    assert sorted(places) == list(range(len(tokens)))
-    assert all(0 <= start < end <= len(text) for start, end in places.values())
+    places = Places(text, preprocessor)
+    spans = [places[at] for at in range(len(tokens))]
+    assert all(0 <= start < end <= len(text) and not text[start].isspace() for start, end in spans)
 
 
 @given(TEXTS, TEXTS)
