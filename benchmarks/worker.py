@@ -23,6 +23,10 @@ def latencies(site, payloads, rate):
     """Milliseconds from each input record's timestamp until a committed reader has its event."""
     reader, producer, delays = site.reader(*TASKS), site.producer(linger_ms=2), []
 
+    waiting = len(reader.assignment())
+    while waiting:  # Until the reader has connected and is past the earlier events.
+        waiting -= bool((record := reader.poll(1)) and record.error())
+
     def feed():
         for number, payload in enumerate(payloads):
             if number % max(rate // 200, 1) == 0:
@@ -37,7 +41,7 @@ def latencies(site, payloads, rate):
         if (record := reader.poll(0.1)) and not record.error():
             # A post without a time of its own has its record's.
             sent = datetime.fromisoformat(json.loads(record.value())["post"]["created_at"]).timestamp()
-            delays += [1000 * (time.time() - sent)] * (sent >= began)
+            delays.append(1000 * (time.time() - sent))
     reader.close()
     return f"median {np.median(delays):.0f} ms, 99th percentile {np.percentile(delays, 99):.0f} ms"
 

@@ -61,12 +61,12 @@ def _train(
     start_from(vectors, student.model, vocabulary)
     counts = np.bincount(_classes(train, task), minlength=3)
     weight: Floats = (counts.max() / np.maximum(counts, 1)).astype(np.float32)
-    student.train(
-        lambda: Lesson.of([train, ordinary()], weights=weight[_classes(train, task)]),
-        Lesson.of([validation]),
-        recipe.schedule,
-        rng,
-    )
+
+    def lesson() -> Lesson:
+        examples = Examples.join([train, ordinary()])
+        return Lesson.of([examples], weights=weight[_classes(examples, task)])
+
+    student.train(lesson, Lesson.of([validation]), recipe.schedule, rng)
     return student
 
 

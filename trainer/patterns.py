@@ -17,11 +17,14 @@ def patterned(drugs: Sequence[str], each: int, rng: random.Random) -> Examples:
     """`each` sentences from every pattern, with drug names drawn from `drugs`."""
     written = tomllib.loads(_PATTERNS.read_text(encoding="utf-8"))
     slots = {**written["slots"], "drug": drugs}
+
+    def filled(pattern: str) -> str:
+        return _SLOT.sub(lambda slot: filled(rng.choice(slots[slot[1]])), pattern)
+
     parts = []
     for kind in written["kinds"].values():
         part = Examples.unlabelled(
-            _SLOT.sub(lambda slot: rng.choice(slots[slot[1]]), f"{{opening}}{pattern}{{ending}}")
-            for pattern in kind["patterns"] * each
+            filled(f"{{opening}}{pattern}{{ending}}") for pattern in kind["patterns"] * each
         )
         for task, answer in kind["labels"].items():
             part.targets[:, COLUMNS[task]] = 0

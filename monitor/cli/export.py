@@ -37,7 +37,7 @@ def export_events(
     ledger = Ledger[Rows]()
     with Follower.opened(Cluster(settings), channels, start) as follower:
         while not follower.caught_up:
-            for _, event in follower.poll():
+            for event, *_ in follower.poll():
                 if isinstance(event, Retraction):
                     ledger.retract(event)
                 elif isinstance(event, Sample) and ledger.admits(event):

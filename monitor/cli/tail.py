@@ -18,7 +18,7 @@ def tail_events(settings: Settings, channels: Sequence[str], since: float | None
     with suppress(KeyboardInterrupt), Follower.opened(Cluster(settings), wanted, since) as follower:
         table = Table() if sys.stdout.isatty() else None
         while follow or not follower.caught_up:
-            for _, event in follower.poll():
+            for event, *_ in follower.poll():
                 if table:
                     table.show(event)
                 else:

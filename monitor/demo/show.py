@@ -63,7 +63,7 @@ def _watch(cluster: Cluster, seconds: float | None, health: Health, stop: thread
         _stop_after(seconds, stop)
         try:
             while not (stop.is_set() or any(job.done() for job in jobs)):
-                for _, event in follower.poll():
+                for event, *_ in follower.poll():
                     # The made-up past is there only for the detector's sake.
                     if not isinstance(event, Event) or event.post.created_at.timestamp() >= began:
                         table.show(event)

@@ -34,12 +34,12 @@ class Ledger(Generic[T]):
         return (value for case in self._cases.values() for value in case.entries.values())
 
     def admits(self, event: Sample) -> bool:
-        """Whether the event is new and has not been retracted or replaced."""
+        """Whether the event has not been retracted or replaced."""
         case, post = _keys(event)
         if event.revision < max(self._floors.get(case, 0), self._floors.get(post, 0)):
             return False
         held = self._cases.get(case)
-        return not (held and event.revision < held.revision) and not self.holds(event)
+        return not (held and event.revision < held.revision)
 
     def holds(self, event: Sample) -> bool:
         """Whether the event is a repeat of one that stands."""
@@ -51,9 +51,9 @@ class Ledger(Generic[T]):
         return self._remove(_keys(event)[0], event.revision)
 
     def add(self, event: Sample, value: T) -> list[T]:
-        """Keep a value for an event that it `admits`. Returns those forgotten to make room."""
+        """Keep a value for an event that it `admits`, unless it is a repeat. Returns those crowded out."""
         case, post = _keys(event)
-        self._cases.setdefault(case, _Case(event.revision, post, {})).entries[_task(event)] = value
+        self._cases.setdefault(case, _Case(event.revision, post, {})).entries.setdefault(_task(event), value)
         if post != case:
             self._case_of_post[post] = case
         full = self._capacity is not None and len(self._cases) > self._capacity

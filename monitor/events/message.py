@@ -2,13 +2,22 @@
 
 from typing import Literal, NamedTuple, get_args
 
-from monitor.events.schema import Event, Published, Retraction, Sample, Signal, Source, Volume
+from monitor.events.schema import Event, Published, Retraction, Sample, Signal, Source, Summary, Volume
 from monitor.posts.post import Unreadable
 from monitor.posts.record import Record, position
 from monitor.tasks import TASKS
 
 Channel = Literal[
-    "drug", "intake", "adr", "vaccination", "retractions", "volume", "review", "signals", "dead-letter"
+    "drug",
+    "intake",
+    "adr",
+    "vaccination",
+    "retractions",
+    "volume",
+    "review",
+    "signals",
+    "summaries",
+    "dead-letter",
 ]
 """An output topic without its prefix."""
 CHANNELS: tuple[Channel, ...] = get_args(Channel)
@@ -18,6 +27,7 @@ SCHEMAS: dict[Channel, type[Published]] = {
     "volume": Volume,
     "review": Sample,
     "signals": Signal,
+    "summaries": Summary,
 }
 _HEADERS = {
     channel: [

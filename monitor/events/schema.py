@@ -136,6 +136,17 @@ class Volume(Published):
     hours: list[HourlyCount]
 
 
+class Summary(Published):
+    """The sum of a run of records on the volume topic, kept so that `rxwatch signals` restarts quickly."""
+
+    topic_id: str
+    partition: int
+    first: int
+    next: int
+    """The offset after the run."""
+    volumes: list[Volume]
+
+
 class Signal(Published):
     """A series has become unusually high."""
 

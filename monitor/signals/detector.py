@@ -31,9 +31,21 @@ class Detector:
         elif isinstance(event, Retraction):
             self._remove(self._ledger.retract(event), uncount=True)
         elif isinstance(event, Volume):
-            self._volume(event, written)
+            self.count(event, written)
         elif isinstance(event, Signal):
             self._episodes.remember(event)
+
+    def count(self, volume: Volume, written: float) -> Volume:
+        """Take in a volume. Returns what was counted of it, which of a repeat is nothing."""
+        if len(self._volumes) >= _REMEMBERED_VOLUMES:
+            self._volumes = dict.fromkeys(list(self._volumes)[_REMEMBERED_VOLUMES // 2 :])
+        hours = [] if volume.id in self._volumes else volume.hours
+        hours = [count for count in hours if count.hour.timestamp() <= written + _CLOCK_SKEW]
+        self._volumes[volume.id] = None
+        for count in hours:
+            for tally in self._tallies:
+                tally.add_volume(count.hour.timestamp(), count.scored, volume.model, volume.thresholds)
+        return volume if hours == volume.hours else volume.model_copy(update={"hours": hours})
 
     def signals(self, now: float) -> list[Signal]:
         """Judge the windows that have ended and changed, and return the episodes that are new."""
@@ -59,17 +71,6 @@ class Detector:
             reactions.update(window.reactions.get("adr"))
         return +ingredients, +reactions
 
-    def _volume(self, volume: Volume, written: float) -> None:
-        if volume.id in self._volumes:
-            return
-        if len(self._volumes) >= _REMEMBERED_VOLUMES:
-            self._volumes = dict.fromkeys(list(self._volumes)[_REMEMBERED_VOLUMES // 2 :])
-        self._volumes[volume.id] = None
-        for count in volume.hours:
-            if (hour := count.hour.timestamp()) <= written + _CLOCK_SKEW:
-                for tally in self._tallies:
-                    tally.add_volume(hour, count.scored, volume.model, volume.thresholds)
-
     def _event(self, event: Event, written: float) -> None:
         time = int(event.post.created_at.timestamp())
         if time - time % 3600 > written + _CLOCK_SKEW:
@@ -77,7 +78,7 @@ class Detector:
         repeat = self._ledger.holds(event)
         for tally in self._tallies:
             tally.add_event(time, repeat=repeat)
-        if not self._ledger.admits(event):
+        if repeat or not self._ledger.admits(event):
             return
         self._remove(self._ledger.replaced_by(event), uncount=True)
         named = {name for drug in event.drugs for name in drug.ingredients} if event.task == "adr" else ()

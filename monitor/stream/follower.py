@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
+from typing import NamedTuple
 
 import structlog
 from kafka import TopicPartition
@@ -18,6 +19,15 @@ from monitor.stream.source import offsets_at
 
 _log = structlog.get_logger()
 _LEAD_MS = 600_000
+
+
+class Read(NamedTuple):
+    """An event, and when and where it was written."""
+
+    event: Published
+    written: float
+    partition: int
+    offset: int
 
 
 class Follower:
@@ -62,8 +72,20 @@ class Follower:
         self._ends = self._newest()
         self._reached = dict.fromkeys(self._ends, 0)
 
-    def poll(self) -> list[tuple[float, Published]]:
-        """Events, each after the time at which it was written. Blocks for at most half a second."""
+    def extents(self, topic: str) -> list[range]:
+        """By partition, the offsets that a topic holds."""
+        own = sorted(partition for partition in self._ends if partition.topic == topic)
+        with translated("finding the oldest events"):
+            starts = offsets_at(self._consumer, own, 0)
+        return [range(starts[partition], self._ends[partition]) for partition in own]
+
+    def skip_to(self, topic: str, offsets: Sequence[int]) -> None:
+        """Read a topic from these offsets, one a partition."""
+        for partition, offset in enumerate(offsets):
+            self._consumer.seek(TopicPartition(topic, partition), offset)
+
+    def poll(self) -> list[Read]:
+        """The next events. Blocks for at most half a second."""
         consumer = self._consumer
         with translated("reading events"):
             self._keep_abreast()
@@ -81,12 +103,8 @@ class Follower:
             (record for own in polled.values() for record in own), key=attrgetter("timestamp")
         ):
             try:
-                events.append(
-                    (
-                        record.timestamp / 1000,
-                        self._schemas[record.topic].model_validate_json(record.value or b""),
-                    )
-                )
+                event = self._schemas[record.topic].model_validate_json(record.value or b"")
+                events.append(Read(event, record.timestamp / 1000, record.partition, record.offset))
             except ValidationError:
                 _log.warning(
                     "not an event", topic=record.topic, partition=record.partition, offset=record.offset

@@ -13,8 +13,12 @@ from monitor.stream.cluster import Client, Cluster
 from monitor.stream.failures import translated
 
 DAY_MS = 86_400_000
-RETENTION_DAYS: dict[Channel, int] = dict.fromkeys(CHANNELS, 90) | {"dead-letter": 3, "retractions": 97}
-"""Retractions outlast the events that they take back. A dead letter is as sensitive as the input."""
+RETENTION_DAYS: dict[Channel, int] = dict.fromkeys(CHANNELS, 90) | {
+    "dead-letter": 3,
+    "retractions": 97,
+    "summaries": 97,
+}
+"""Retractions and summaries outlast what they refer to. A dead letter is as sensitive as the input."""
 _USUAL_LARGEST = 1_048_588
 _HEADER_ROOM = 2048
 
@@ -24,6 +28,7 @@ class Topic(NamedTuple):
 
     partitions: int
     config: dict[str, str]
+    id: str = ""
 
 
 def written_by_workers(settings: Settings) -> list[Channel]:
@@ -32,7 +37,9 @@ def written_by_workers(settings: Settings) -> list[Channel]:
         raise Problem(
             f"the input topic {settings.input_topic} is also an output; change input_topic or topic_prefix"
         )
-    return [c for c in CHANNELS if c != "signals" and (c != "review" or settings.review_share)]
+    return [
+        c for c in CHANNELS if c not in ("signals", "summaries") and (c != "review" or settings.review_share)
+    ]
 
 
 def describe(cluster: Cluster, names: Iterable[str]) -> dict[str, Topic]:
@@ -93,19 +100,23 @@ def _config(days: int | None) -> dict[str, str]:
 
 
 def _describe(admin: Client, names: list[str]) -> dict[str, Topic]:
-    partitions = {}
+    found = {}
     for topic in admin.describe_topics(names):
         error = for_code(topic["error_code"])
         if not topic["error_code"]:
-            partitions[topic["name"]] = len(topic["partitions"])
+            found[topic["name"]] = topic
         elif error is not UnknownTopicOrPartitionError:
             raise error(topic["name"])
     try:
-        resources = [ConfigResource("TOPIC", name) for name in partitions]
+        resources = [ConfigResource("TOPIC", name) for name in found]
         configs = admin.describe_configs(resources, config_filter="all").get("topic", {}) if resources else {}
     except AuthorizationError:
         configs = {}
     return {
-        name: Topic(count, {key: entry["value"] for key, entry in configs.get(name, {}).items()})
-        for name, count in partitions.items()
+        name: Topic(
+            len(topic["partitions"]),
+            {key: entry["value"] for key, entry in configs.get(name, {}).items()},
+            str(topic.get("topic_id")),
+        )
+        for name, topic in found.items()
     }

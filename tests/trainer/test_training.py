@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from monitor.demo.feed import SAMPLES
 from monitor.errors import Problem
 from monitor.models.bundle import MANIFEST
 from monitor.tasks import COLUMNS, LABELS, TASKS
@@ -16,7 +17,8 @@ from trainer.evaluation.judges import Judge
 from trainer.examples import held_out
 from trainer.metrics import calibration_error, curve, intervals, measures
 from trainer.patterns import patterned
-from trainer.teaching import SCORES, transfer_texts
+from trainer.teaching import SCORES
+from trainer.transfer import transfer_texts
 
 EXAMPLES = patterned(["ibuprofen", "sertraline", "tramadol", "xanax"], 8, random.Random(0))
 
@@ -63,9 +65,9 @@ def test_the_papers_recipe_takes_glove_vectors_and_cross_validates(files, tmp_pa
     (tmp_path / "glove.txt").write_text(
         "".join(f"{word} {' '.join(['0.1'] * 100)}\n" for word in ("xanax", "flu"))
     )
-    done = train(
-        "fit", tmp_path / "out", recipe="paper", epochs=1, folds=2, vectors=tmp_path / "glove.txt", **files
-    )
+    ordinary = write(tmp_path / "ordinary.csv", [["text"], *([text] for text in SAMPLES["everyday"])])
+    options = {"epochs": 1, "folds": 2, "vectors": tmp_path / "glove.txt", "ordinary": ordinary}
+    done = train("fit", tmp_path / "out", recipe="paper", **options, **files)
     assert "over 2 folds" in done.stderr
     assert list(json.loads((tmp_path / "out" / MANIFEST).read_text())["networks"]) == list(TASKS)
     assert tuple(classify(stdin="flu shot", model=tmp_path / "out")[0]["scores"]) == LABELS
