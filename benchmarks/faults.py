@@ -3,10 +3,12 @@
 import argparse
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
+from statistics import median
 
 from tests.rig.broker import Kafka
 from tests.rig.client import Site
+from tests.rig.daemon import until
 from tests.rig.faults import Trial
 from trainer.evaluation.report import table
 
@@ -37,15 +39,26 @@ def main():
         if given.brokers > 1
         else [Trial.sigkill] * 5 + [Trial.scale] * 3 + [Trial.freeze, Trial.restart_broker]
     )
-    done = Counter()
+    periods, done = defaultdict(list), 0
     with Kafka(given.brokers) as kafka, Trial(Site(kafka, 6), given.rate) as trial:
-        while done.total() < given.faults or trial.sent < given.posts:
-            fault = kinds[done.total() * 3 % len(kinds)]
+        while done < given.faults or trial.sent < given.posts:
+            fault, began = kinds[done * 3 % len(kinds)], int(time.time())
             fault(trial)
-            done[fault.__name__] += 1
-            print(f"{done.total()}: {fault.__name__}, {trial.sent:,} posts so far", file=sys.stderr)
+            until(trial.site.settled, 120)  # So that one fault's stall is not put down to the next.
+            time.sleep(1)
+            periods[fault.__name__].append(range(began, int(time.time())))
+            done += 1
+            print(f"{done}: {fault.__name__}, {trial.sent:,} posts so far", file=sys.stderr)
         errors = trial.errors()
-    print(f"{trial.sent:,} posts; faults: {dict(done)}; longest stall: {trial.longest_wait:.1f} s\n")
+    print(f"{trial.sent:,} posts\n")
+    stalls = {
+        name: [max(trial.delays.get(second, 0) for second in period) for period in own]
+        for name, own in periods.items()
+    }
+    table(
+        ["fault", "times", "median stall", "longest"],
+        [[name, len(own), f"{median(own):.1f} s", f"{max(own):.1f} s"] for name, own in stalls.items()],
+    )
     table(
         ["reader", "events", "lost", "doubled"],
         [[name, *own] for name, own in zip(["live", "afterwards"], errors, strict=True)],

@@ -9,6 +9,7 @@ import msgspec
 
 from monitor.errors import Problem
 from monitor.files.reader import read_rows
+from monitor.posts.plain import Texts
 from monitor.tasks import COLUMNS, TASKS, Task
 from trainer.examples import Examples
 from trainer.progress import say
@@ -24,10 +25,7 @@ _CLASSES: dict[Task, list[set[str]]] = {
 }
 
 
-class _Fields(msgspec.Struct):
-    text: str | None = None
-    tweet: str | None = None
-    full_text: str | None = None
+class _Fields(Texts):
     label: str | float | bool | None = None
     class_: str | float | bool | None = msgspec.field(default=None, name="class")
     task: str | None = None
@@ -89,7 +87,7 @@ def _read(path: Path) -> Iterator[tuple[str, str, _Fields]]:
             fields = decode(row.payload)
         except (ValueError, RecursionError) as error:
             raise Problem(f"{where}: {row.fault or error}") from error
-        text = fields.full_text or fields.text or fields.tweet or fields.text
+        text = fields.fullest
         if text is None:
             raise Problem(f"{where}: no text")
         yield where, text, fields

@@ -34,11 +34,11 @@ def write_bundle(
     thresholds: dict[Task, float],
     corpus: Corpus,
     data: str,
-    length_penalties: dict[Task, float] | None = None,
-    least_penalty: float = 0.0,
+    penalties: dict[Task, float] | float,
 ) -> None:
     """Write beside `out`, then rename, so that a reader never sees half a bundle.
 
+    `penalties` are the length penalties, or the least from which to choose them.
     After a failure the hidden folder stays, since it holds hours of training.
     """
     manifest = Manifest(
@@ -46,7 +46,7 @@ def write_bundle(
         text=next(iter(students.values())).preprocessor.settings,
         networks={name: list(student.tasks) for name, student in students.items()},
         thresholds=thresholds,
-        length_penalties=length_penalties or dict.fromkeys(TASKS, 0.0),
+        length_penalties=dict.fromkeys(TASKS, 0.0),
         data=data,
     )
     folder = Path(tempfile.mkdtemp(prefix=f".{out.name}.", dir=out.parent))
@@ -62,11 +62,12 @@ def write_bundle(
         for task, columns in COLUMNS.items()
         if (known := validation.knows(task)).any()
     }
+    if not isinstance(penalties, dict):
+        penalties = choose_length_penalties(scorer, thresholds, corpus.negatives[1], penalties)
     found = {
         "validation_f1": f1,
         "checksums": {name: checksum(folder / name) for name in bundle.file_names()},
-        "length_penalties": length_penalties
-        or choose_length_penalties(scorer, thresholds, corpus.negatives[1], least_penalty),
+        "length_penalties": penalties,
     }
     (folder / MANIFEST).write_text(
         manifest.model_copy(update=found).model_dump_json(indent=2) + "\n", "utf-8"

@@ -52,13 +52,13 @@ def fit(
         if folds:
             paper.cross_validate("vaccination", folds, corpus, recipe, vectors, rng)
         students = {str(task): paper.train_task(task, corpus, recipe, vectors, rng) for task in TASKS}
-        write_bundle(out, students, paper.THRESHOLDS, corpus, corpus.describe())
+        write_bundle(out, students, paper.THRESHOLDS, corpus, corpus.describe(), penalties=0.0)
     else:
         taught_words = read_words(teacher) if teacher else None
         student, thresholds = distil(corpus, taught, taught_words, recipe, vectors, rng)
         data = f"{corpus.describe()}, {len(taught)} texts scored by a teacher"
         # Its odds are calibrated, so it is fair to divide them by the number of windows.
-        write_bundle(out, {"shared": student}, thresholds, corpus, data, least_penalty=1.0)
+        write_bundle(out, {"shared": student}, thresholds, corpus, data, penalties=1.0)
 
 
 def fit_further(out: Path, corpus: Corpus, bundle: Bundle, epochs: int | None, seed: int) -> None:

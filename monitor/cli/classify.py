@@ -48,7 +48,7 @@ def _batches(file: str, size: int) -> Iterator[list[Row]]:
     rows: list[Row] = []
     held = 0
     try:
-        for row in read_rows(file):
+        for row in read_rows(file, times=False):
             rows.append(row)
             held += len(row.payload)
             if (

@@ -19,16 +19,17 @@ _OPENS_JSON = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[{"\]]|$))')
 _SAMPLE = 12
 
 
-def read_rows(path: str | Path) -> Iterator[Row]:
+def read_rows(path: str | Path, *, times: bool = True) -> Iterator[Row]:
     """Stream the records of a file, or of standard input for `-`.
 
     A fault in one record is reported in its row. One that spoils the whole file is a `Problem`.
+    Without `times` a table's dates are left out, as spreadsheets rewrite them in ambiguous forms.
     """
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
     piped = str(path) == "-"
     try:
         with open(0 if piped else path, "rb", closefd=not piped) as stored:
-            yield from _rows(_lines(stored), suffix)
+            yield from _rows(_lines(stored), suffix, times)
     except (OSError, EOFError, zlib.error) as error:
         raise Problem(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     except Problem as problem:
@@ -51,7 +52,7 @@ def _lines(stored: io.BufferedReader) -> Lines:
         yield number, line
 
 
-def _rows(lines: Lines, suffix: str) -> Iterator[Row]:
+def _rows(lines: Lines, suffix: str, times: bool) -> Iterator[Row]:
     head: list[tuple[int, str]] = []
     sample: list[tuple[int, str]] = []
     for number, line in lines:
@@ -67,5 +68,7 @@ def _rows(lines: Lines, suffix: str) -> Iterator[Row]:
     if not sample or suffix in (".json", ".jsonl", ".ndjson"):
         return json_rows(lines)
     if layout := find_layout(sample, suffix):
+        if not times:
+            layout.columns.pop("created_at", None)
         return table_rows(lines, layout)
     return (row_of(n, {"text": line.rstrip("\r\n")}) for n, line in lines if line.strip())

@@ -13,10 +13,20 @@ class _User(msgspec.Struct, gc=False):
     protected: bool | None = None
 
 
-class _Plain(msgspec.Struct, gc=False):
+class Texts(msgspec.Struct, gc=False):
+    """The names that a text goes by."""
+
     text: str | None = None
     tweet: str | None = None
     full_text: str | None = None
+
+    @property
+    def fullest(self) -> str | None:
+        """None if all are null."""
+        return self.full_text or self.text or self.tweet or self.text
+
+
+class _Plain(Texts):
     id: Id | None = None
     tweet_id: Id | None = None
     created_at: Time = None
@@ -33,7 +43,7 @@ _decode = msgspec.json.Decoder(_Plain).decode
 
 def _read(payload: Payload) -> list[Item]:
     plain = _decode(payload)
-    text = plain.full_text or plain.text or plain.tweet or plain.text
+    text = plain.fullest
     if text is None:
         raise Unreadable("wrong_type", "the text is null")
     own_id = plain.id if plain.tweet_id is None else plain.tweet_id

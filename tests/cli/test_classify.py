@@ -3,7 +3,7 @@ import subprocess
 
 from monitor.tasks import LABELS
 from tests.rig.client import REACTION
-from tests.rig.daemon import PROGRAMS, rxwatch
+from tests.rig.daemon import PROGRAMS, classify, rxwatch
 
 
 def test_a_line_for_every_post_in_order_and_errors_by_line():
@@ -41,3 +41,10 @@ def test_secrets_have_no_flags():
     flags = rxwatch("run", "--help").stdout
     assert "--sasl-password-file" in flags
     assert "--sasl-password " not in flags
+
+
+def test_dates_that_a_spreadsheet_rewrote_change_nothing(tmp_path):
+    for name, date in (("clean", "2024-01-05T10:00:00Z"), ("saved", "1/5/2024 10:00")):
+        (tmp_path / f"{name}.csv").write_text(f"id,date,text\n1,{date},took an advil\n")
+    (result,) = classify(tmp_path / "saved.csv")
+    assert [result] == classify(tmp_path / "clean.csv")

@@ -7,6 +7,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import ExitStack
+from datetime import datetime
 
 from tests.rig.client import TASKS, TEXTS, expected, flagged, posts
 from tests.rig.daemon import Daemon, classify, until
@@ -20,7 +21,8 @@ class Trial(ExitStack):
     def __init__(self, site, rate=500, texts=TEXTS, seed=0):
         super().__init__()
         self.site, self.rng, self.workers = site, random.Random(seed), []
-        self.longest_wait = 0
+        self.delays = {}
+        """By the second in which posts were sent, the longest until the reader had their events."""
         self.sent, self._rate, self._texts = 0, rate, texts
         self._seen, self._fed, self._read = [], threading.Event(), threading.Event()
 
@@ -118,14 +120,12 @@ class Trial(ExitStack):
             self.sent += due
 
     def _follow(self):
-        reader, last = self.site.reader(*TASKS), time.monotonic()
+        reader = self.site.reader(*TASKS)
         while not self._read.is_set():
             for record in reader.consume(1000, 0.2):
                 if not record.error():
-                    self.longest_wait, last = (
-                        max(self.longest_wait, time.monotonic() - last),
-                        time.monotonic(),
-                    )
                     event = json.loads(record.value())
                     self._seen.append({"post": {"id": event["post"]["id"]}, "label": event["label"]})
+                    sent = datetime.fromisoformat(event["post"]["created_at"]).timestamp()
+                    self.delays[int(sent)] = max(self.delays.get(int(sent), 0), time.time() - sent)
         reader.close()
