@@ -1,6 +1,7 @@
 """Every setting, declared once. Flags, variables, the TOML file and the reference come from here."""
 
 import difflib
+import time
 import tomllib
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -178,6 +179,8 @@ class Settings(BaseModel):
             raise ValueError(f"sasl_username needs {PREFIX}SASL_PASSWORD or sasl_password_file")
         if (self.tls_ca_file or self.tls_cert_file) and not self.security_protocol.endswith("SSL"):
             raise ValueError("TLS files need a security_protocol of SSL or SASL_SSL")
+        if self.start_at and self.start_at.timestamp() > time.time() + 60:
+            raise ValueError("start_at is in the future")
         if (secret := self.secret("pseudonym_secret")) is not None and len(secret) < 16:
             raise ValueError("pseudonym_secret needs 16 characters or more, or it could be guessed")
         return self

@@ -9,8 +9,10 @@ import pytest
 
 from docs.generate import DOCS, generated
 from monitor.demo.feed import past
+from monitor.events.message import message
 from tests.rig.client import REACTION
 from tests.rig.daemon import Daemon
+from tests.rig.events import volume
 
 
 def test_the_generated_references_are_current():
@@ -31,6 +33,16 @@ def test_real_events_fit_the_asyncapi_document_and_the_example_reads_them(site):
     reaction = json.dumps({"id": "1", "text": REACTION}).encode()
     payloads = [reaction, b"oops", b'{"delete": {"status": {"id": 1}}}', *past(time.time(), 600)]
     site.publish(payloads)
+    site.kafka.create(f"{site.name}.volume")
+    producer, earlier = site.producer(), message("volume", None, volume(0, 0, 1))
+    # Volume of two hours ago, which the next record makes the detector sum up.
+    producer.produce(
+        f"{site.name}.volume",
+        earlier.value,
+        headers=earlier.headers,
+        timestamp=int(time.time() - 7200) * 1000,
+    )
+    producer.flush()
     with (
         Daemon(review_share=0.01, **site.options) as worker,
         Daemon("signals", **site.connection) as detector,
@@ -38,14 +50,12 @@ def test_real_events_fit_the_asyncapi_document_and_the_example_reads_them(site):
         worker.has_read(len(payloads))
         detector.until(lambda: detector.metric("signals_total"))
     for channel, described in json.loads((DOCS / "schemas/asyncapi.json").read_text())["channels"].items():
-        message, records = described["messages"][channel], site.records(channel)[:30]
+        form, records = described["messages"][channel], site.records(channel)[:30]
         assert records, channel
         for record in records:
-            jsonschema.validate(
-                {name: value.decode() for name, value in record.headers()}, message["headers"]
-            )
-            if "payload" in message:
-                schema = json.loads((DOCS / "schemas" / message["payload"]["schema"]["$ref"]).read_text())
+            jsonschema.validate({name: value.decode() for name, value in record.headers()}, form["headers"])
+            if "payload" in form:
+                schema = json.loads((DOCS / "schemas" / form["payload"]["schema"]["$ref"]).read_text())
                 jsonschema.validate(json.loads(record.value()), schema)
 
     with subprocess.Popen(

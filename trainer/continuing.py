@@ -25,7 +25,7 @@ def continue_from(
     in case there are none. Its word vectors stay as they are.
     """
     before, draws = Scorer.of(bundle), random.Random(int(rng.integers(2**31)))
-    corrected = corpus.train
+    corrected = corpus.train.merged()
     # What a reviewer was not asked about stays as the bundle had it.
     kept = Examples(
         corrected.texts, np.where(np.isnan(corrected.targets), before(corrected.texts).scores, np.nan)

@@ -18,14 +18,18 @@ class Corpus:
     unlabelled: list[str]
 
     @cached_property
+    def _terms(self) -> tuple[Terms, Terms]:
+        return Terms.shipped()
+
+    @property
     def drugs(self) -> Terms:
         """The shipped drug terms."""
-        return Terms.shipped()[0]
+        return self._terms[0]
 
-    @cached_property
+    @property
     def reactions(self) -> Terms:
         """The shipped reaction terms."""
-        return Terms.shipped()[1]
+        return self._terms[1]
 
     @cached_property
     def drug_names(self) -> list[str]:

@@ -62,6 +62,14 @@ class Examples:
         held = np.array([held_out(text) for text in self.texts], dtype=bool)
         return self[~held], self[held]
 
+    def merged(self) -> Self:
+        """One example a text, with all that its rows know. Where they disagree, the last wins."""
+        merged = self.unlabelled(dict.fromkeys(self.texts))
+        rows = dict(zip(merged.texts, merged.targets, strict=True))
+        for text, target in zip(self.texts, self.targets, strict=True):
+            np.copyto(rows[text], target, where=~np.isnan(target))
+        return merged
+
     def with_implied(self) -> Self:
         """Fill in the unknown answers that follow from the known ones."""
         targets = self.targets.copy()

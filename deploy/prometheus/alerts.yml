@@ -68,6 +68,14 @@ groups:
           summary: A label's share of posts has halved or doubled since yesterday.
           runbook_url: docs/runbook.md#rxwatchflagratedrifting
 
+      - alert: RxwatchSignalsStale
+        expr: time() - max(rxwatch_signals_last_judged_timestamp_seconds) > 300
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The surge detector is up, but judges nothing.
+          runbook_url: docs/runbook.md#rxwatchsignalsstale
+
       - alert: RxwatchSurge
         expr: max by (series) (rxwatch_signal_observed_cases) > 0
         for: 1m

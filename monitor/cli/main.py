@@ -48,7 +48,7 @@ def signals(settings: Settings) -> None:
 def demo(settings: Settings, seconds: float | None, feed_only: bool) -> None:
     """Run it all on an embedded broker, with sample posts.
 
-    With --bootstrap-servers it uses that cluster, and unless told otherwise its topics and group
+    With --bootstrap-servers it uses that cluster, and unless flags name others its topics and group
     start with "demo", so that made-up posts stay out of real counts.
     """
     from monitor.demo.show import show
@@ -102,6 +102,9 @@ def tail(
 @click.option("--until", type=MOMENT, help="Posts written before this time.")
 @click.option("--task", "tasks", type=click.Choice(_TASKS), multiple=True, help="Only this task. Repeatable.")
 @click.option(
+    "--other-tasks", is_flag=True, help="Give a flagged post a row for the tasks that did not flag it, too."
+)
+@click.option(
     "--output",
     "-o",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -113,12 +116,13 @@ def export(
     since: datetime | None,
     until: datetime | None,
     tasks: tuple[str, ...],
+    other_tasks: bool,
     output: Path | None,
 ) -> None:
     """Write a period's events as CSV, for review."""
     from monitor.cli.export import export_events
 
-    export_events(settings, since, until, tasks or _TASKS, output)
+    export_events(settings, since, until, tasks or _TASKS, output, other_tasks=other_tasks)
 
 
 @main.command()

@@ -32,10 +32,9 @@ _SHOWN: list[Channel] = [*TASKS, "signals"]
 
 def show(settings: Settings, seconds: float | None, *, feed_only: bool) -> None:
     """Run the feed, a worker and the surge detector, and print what comes out."""
-    given = settings.model_fields_set
-    settings = settings.model_copy(
-        update={name: value for name, value in _APART.items() if name not in given}
-    )
+    # A variable or a file may hold the live workers' topics and group, which only a flag may ask for.
+    given, flags = settings.model_fields_set, click.get_current_context().params
+    settings = settings.model_copy(update={name: value for name, value in _APART.items() if not flags[name]})
     logs.configure(settings.log_level if "log_level" in given else "warning")
     health = Health(settings.stall_seconds)
     stop = stop_on_signal(health)

@@ -10,7 +10,7 @@ from monitor.events.findings import Findings
 from monitor.events.message import source_of
 from monitor.events.schema import Event, HourlyCount, PostView, Retraction, Sample, Volume
 from monitor.models.scorer import Scored
-from monitor.posts.post import Post, Withdrawal
+from monitor.posts.post import Post, Withdrawal, case_of
 from monitor.posts.record import Record, position
 from monitor.settings import Settings
 from monitor.tasks import TASK_OF, Label, Task
@@ -103,7 +103,7 @@ class Composer:
 
 def retraction(record: Record, withdrawal: Withdrawal) -> Retraction:
     """The event for a post that is gone or replaced."""
-    case = f"{withdrawal.platform}:{withdrawal.first_id or withdrawal.id}"
+    case = case_of(withdrawal.platform, withdrawal.first_id or withdrawal.id)
     return Retraction(
         id=identity.digest(case, withdrawal.before_revision, withdrawal.reason),
         case=case,

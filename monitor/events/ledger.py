@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from monitor.events.schema import Retraction, Sample
+from monitor.posts.post import case_of
 
 T = TypeVar("T")
 _ALL = 2**63
@@ -80,7 +81,7 @@ class Ledger(Generic[T]):
 
 
 def _keys(event: Sample) -> tuple[int, int]:
-    return hash(event.case), hash(f"{event.post.platform}:{event.post.id}")
+    return hash(event.case), hash(case_of(event.post.platform, event.post.id))
 
 
 def _task(event: Sample) -> str:

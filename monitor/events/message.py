@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, get_args
 
 from monitor.events.schema import Event, Published, Retraction, Sample, Signal, Source, Summary, Volume
+from monitor.posts.messages import may_be_private
 from monitor.posts.post import Unreadable
 from monitor.posts.record import Record, position
 from monitor.tasks import TASKS
@@ -64,7 +65,9 @@ def source_of(record: Record) -> Source:
 
 def dead_letter(record: Record, faults: list[Unreadable], room: int) -> Message:
     """The record's own bytes, as many as there is room for, with the cause in the headers."""
-    value, key = record.value or b"", record.key if room and len(record.key or b"") < 512 else None
+    value = record.value or b""
+    room = 0 if may_be_private(value) else room
+    key = record.key if room and len(record.key or b"") < 512 else None
     facts = {
         "ce_id": position(record),
         "reason": faults[0].fault,

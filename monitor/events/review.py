@@ -20,33 +20,31 @@ COLUMNS = (
     "reactions",
     "model",
 )
+_NOT_FLAGGED = "no"
 Rows = list[tuple[str, ...]]
 
 
 def rows_of(event: Sample, tasks: Sequence[Task]) -> Rows:
-    """One row for an event, and one a task for an unflagged post, which any of them may have missed."""
+    """A row for each of the tasks: the event's own as it was flagged, and the others as not flagged."""
     # The case has its platform in front, so no spreadsheet takes a long id for a number.
     start, text = (f"{event.post.created_at:%Y-%m-%d %H:%M:%S}", event.case), event.post.text or ""
-    if isinstance(event, Event):
-        ingredients = "; ".join(dict.fromkeys(name for drug in event.drugs for name in drug.ingredients))
-        reactions = "; ".join(dict.fromkeys(reaction.term for reaction in event.reactions))
-        return [
-            (
-                *start,
-                event.task,
-                event.label,
-                f"{event.score:.3f}",
-                "",
-                text,
-                ingredients,
-                reactions,
-                event.model,
-            )
-        ]
-    best = {task: max(event.scores[label] for label in LABELS if TASK_OF[label] == task) for task in tasks}
-    return [
-        (*start, task, "no", f"{score:.3f}", "", text, "", "", event.model) for task, score in best.items()
-    ]
+    own = event if isinstance(event, Event) else None
+    ingredients = "; ".join(
+        dict.fromkeys(name for drug in (own.drugs if own else ()) for name in drug.ingredients)
+    )
+    reactions = "; ".join(dict.fromkeys(reaction.term for reaction in (own.reactions if own else ())))
+    rows: Rows = []
+    for task in tasks:
+        flagged = own.label if own and own.task == task else _NOT_FLAGGED
+        score = max(event.scores[label] for label in LABELS if TASK_OF[label] == task)
+        rows.append((*start, task, flagged, f"{score:.3f}", "", text, ingredients, reactions, event.model))
+    return rows
+
+
+def in_order(rows: Iterable[tuple[str, ...]]) -> Rows:
+    """By time, with one row for each case and task: the flagged one, if there is one."""
+    ranked = sorted(rows, key=lambda row: row[3] != _NOT_FLAGGED)
+    return sorted({row[1:3]: row for row in ranked}.values())
 
 
 def write_sheet(rows: Iterable[Sequence[str]], stream: IO[bytes]) -> None:

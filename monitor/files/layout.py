@@ -15,6 +15,9 @@ _NAMES = {
     "label": ("label", "class"),
     "created_at": ("createdat", "timestamp", "date"),
     "lang": ("lang", "language"),
+    "visibility": ("visibility",),
+    "private": ("private", "isprivate"),
+    "protected": ("protected", "userprotected", "authorprotected"),
     "task": ("task",),
     "span": ("span",),
 }

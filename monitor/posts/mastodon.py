@@ -17,6 +17,7 @@ from monitor.posts.post import (
     Unreadable,
     Withdrawal,
     notice,
+    without_half_emoji,
 )
 from monitor.posts.times import seconds
 from monitor.text.folding import unescape
@@ -86,7 +87,7 @@ def _status(payload: Payload) -> list[Item]:
 def _event(payload: Payload) -> list[Item]:
     event = msgspec.json.decode(payload, type=_Event)
     if event.event in ("update", "status.update") and event.payload:
-        return _status(event.payload.encode())
+        return _status(without_half_emoji(event.payload.encode()))
     if event.event == "delete" and event.payload:
         return [Withdrawal("mastodon", event.payload[:512], "deleted")]
     if event.event == "conversation":

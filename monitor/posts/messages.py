@@ -1,10 +1,23 @@
 """Direct messages of every platform. They are recognised first, and only so as to be left alone."""
 
+import re
 from typing import Any
 
 import msgspec
 
 from monitor.posts.post import Item, Payload, Platform, Post, Reader, Shapes
+
+_MARK = re.compile(
+    rb"""" (?: (?:protected|private) \\*" \s*:\s* (?:true|1)
+             | (?:visibility|subreddit_type) \\*" \s*:\s* \\*" (?:private|direct)
+             | (?:direct_message|message_?create|recipient|dm_conversation_id|sender_id) )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def may_be_private(unreadable: bytes) -> bool:
+    """Whether a record that could not be parsed shows any sign of holding a private post."""
+    return bool(_MARK.search(unreadable))
 
 
 def _private(platform: Platform) -> Reader:

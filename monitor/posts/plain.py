@@ -2,18 +2,17 @@
 
 import msgspec
 
-from monitor.posts.post import Id, Item, Payload, Post, Shapes, Short, Time, Unreadable
+from monitor.posts.post import Id, Item, Marked, Payload, Post, Shapes, Short, Time, Unreadable
 from monitor.posts.times import seconds
 
-_PUBLIC = (None, "public", "unlisted")
 
+class User(Marked):
+    """The author, as Twitter's payloads give them."""
 
-class _User(msgspec.Struct, gc=False):
     id: Id | None = None
-    protected: bool | None = None
 
 
-class Texts(msgspec.Struct, gc=False):
+class Texts(Marked):
     """The names that a text goes by."""
 
     text: str | None = None
@@ -32,10 +31,7 @@ class _Plain(Texts):
     created_at: Time = None
     lang: Short | None = None
     author: Id | None = None
-    visibility: str | None = None
-    private: bool | None = None
-    protected: bool | None = None
-    user: _User | str | int | None = None
+    user: User | str | int | None = None
 
 
 _decode = msgspec.json.Decoder(_Plain).decode
@@ -49,10 +45,10 @@ def _read(payload: Payload) -> list[Item]:
     own_id = plain.id if plain.tweet_id is None else plain.tweet_id
     post = Post("plain", "" if own_id is None else str(own_id).strip(), text, seconds(plain.created_at))
     post.lang, post.author = plain.lang, plain.author
-    post.private = bool(plain.private or plain.protected) or plain.visibility not in _PUBLIC
-    if isinstance(plain.user, _User):  # A tweet that its collector trimmed.
+    post.private = plain.hidden
+    if isinstance(plain.user, User):  # A tweet that its collector trimmed.
         post.platform, post.author = "twitter", post.author or plain.user.id
-        post.private |= bool(plain.user.protected)
+        post.private |= plain.user.hidden
     return [post]
 
 

@@ -1,5 +1,6 @@
 """What a payload can hold, whichever platform sent it."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Annotated, Literal, TypeVar
 
@@ -17,6 +18,8 @@ Short = Annotated[str, msgspec.Meta(max_length=512)]
 Id = Short | int
 Time = Short | float | None
 MOST_POSTS = 5000
+_OPEN = frozenset({"public", "unlisted", "none", "false", "no", "0", ""})
+_ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})")
 T = TypeVar("T")
 
 
@@ -44,7 +47,24 @@ class Post(msgspec.Struct, gc=False):
     @property
     def case(self) -> str:
         """The same for every revision."""
-        return f"{self.platform}:{self.first_id or self.id}"
+        return case_of(self.platform, self.first_id or self.id)
+
+
+class Marked(msgspec.Struct, gc=False):
+    """The fields by which a collector or a table marks a post, or its author, as private."""
+
+    visibility: str | None = None
+    private: bool | int | str | None = None
+    protected: bool | int | str | None = None
+
+    @property
+    def hidden(self) -> bool:
+        """Any value that does not plainly say otherwise counts."""
+        if not (self.visibility or self.private or self.protected):
+            return False
+        return not _OPEN.issuperset(
+            str(mark).lower() for mark in (self.visibility, self.private, self.protected)
+        )
 
 
 class Withdrawal(msgspec.Struct, gc=False):
@@ -77,9 +97,19 @@ Shapes = list[tuple[str, Reader]]
 needs `a` and allows nothing beside it but `b` and `c`."""
 
 
+def case_of(platform: Platform, post_id: str) -> str:
+    """The name of the case that began with this post."""
+    return f"{platform}:{post_id}"
+
+
 def notice(payload: Payload) -> list[Item]:
     """The reader for shapes that hold no post."""
     return [Notice()]
+
+
+def without_half_emoji(payload: bytes) -> bytes:
+    """A text that was cut in the middle of an emoji has half a surrogate pair, which the parser refuses."""
+    return _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], payload)
 
 
 def opens_with(value: msgspec.Raw, mark: str) -> bool:

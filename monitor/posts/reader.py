@@ -1,6 +1,5 @@
 """Recognises a payload by its top-level keys and hands it to its platform's reader."""
 
-import re
 from codecs import BOM_UTF8
 from functools import lru_cache
 
@@ -8,10 +7,19 @@ import msgspec
 from msgspec import Raw
 
 from monitor.posts import bluesky, connect, mastodon, messages, plain, reddit, twitter_v1, twitter_v2
-from monitor.posts.post import Item, Notice, Payload, Reader, Shapes, Unreadable, each, opens_with
+from monitor.posts.post import (
+    Item,
+    Notice,
+    Payload,
+    Reader,
+    Shapes,
+    Unreadable,
+    each,
+    opens_with,
+    without_half_emoji,
+)
 
 LARGEST_RECORD = 16 * 2**20
-_ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})")
 _decode_outline = msgspec.json.Decoder(dict[str, Raw] | list[Raw]).decode
 
 
@@ -45,8 +53,7 @@ def _mend(value: bytes) -> list[Item]:
         return [Notice()]
     if value[0] == 0 or value.startswith((b"Obj\x01", b"\xc3\x01")):
         raise Unreadable("binary", "Avro or Protobuf framing; have the collector write JSON")
-    # A tweet that was cut in the middle of an emoji has half a surrogate pair.
-    value = _ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], value.removeprefix(BOM_UTF8))
+    value = without_half_emoji(value.removeprefix(BOM_UTF8))
     try:
         value.decode()
         return _dispatch(value)

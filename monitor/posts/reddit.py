@@ -55,6 +55,10 @@ def _writing(payload: Payload) -> list[Item]:
     # Comments and submissions are numbered apart, so an id is whole only with its prefix.
     name = f"{'t3' if writing.body is None else 't1'}_{writing.id}"
     replies = _thing(writing.replies) if opens_with(writing.replies, "{") else []
+    private = writing.subreddit_type == "private" or writing.dest is not None
+    for reply in replies:
+        if isinstance(reply, Post):
+            reply.private |= private
     if (writing.body or writing.selftext) in _GONE:
         return [Withdrawal("reddit", name, "deleted"), *replies]
     post = Post(
@@ -63,7 +67,7 @@ def _writing(payload: Payload) -> list[Item]:
         unescape("\n".join(filter(None, [writing.title, writing.selftext, writing.body]))),
         seconds(writing.created_utc),
         author=None if writing.author in _GONE else writing.author,
-        private=writing.subreddit_type == "private" or writing.dest is not None,
+        private=private,
         repost_of=writing.crosspost_parent,
         revision=int(seconds(writing.edited) or 0),
     )

@@ -46,7 +46,7 @@ def _from_text(text: str) -> float:
     try:
         if len(text) == 14 and text.isdigit():
             text = f"{text[:8]}T{text[8:]}"
-        if text[:9].isdigit():
+        if text[:9].isdigit() and len(text) != len("20240105"):
             return _from_number(float(text))
         if text[:4].isdigit():
             moment = datetime.fromisoformat(text.removesuffix(" UTC"))

@@ -9,6 +9,7 @@ from msgspec import Struct
 from monitor.posts.post import (
     Id,
     Item,
+    Marked,
     Payload,
     Post,
     Shapes,
@@ -33,13 +34,9 @@ class Rule(Struct, gc=False):
 Rules = Annotated[list[Rule], msgspec.Meta(max_length=200)]
 
 
-class _Identified(Struct, gc=False):
+class _Identified(Marked):
     id: Id | None = None
     id_str: Short | None = None
-
-
-class _User(_Identified):
-    protected: bool | None = None
 
 
 class _Extended(Struct, gc=False):
@@ -53,7 +50,7 @@ class _Place(Struct, gc=False):
 class Edit(_Identified):
     """A tweet's revisions, the oldest first."""
 
-    edit_tweet_ids: list[Short] = []
+    edit_tweet_ids: list[Short] = msgspec.field(default_factory=list)
 
 
 class _Tweet(_Identified):
@@ -64,7 +61,7 @@ class _Tweet(_Identified):
     created_at: Time = None
     timestamp_ms: Time = None
     lang: Short | None = None
-    user: _User | None = None
+    user: _Identified | None = None
     place: _Place | None = None
     retweeted_status: "_Tweet | None" = None
     edit_history: Edit | None = None
@@ -143,7 +140,7 @@ def _post(tweet: _Tweet) -> list[Item]:
     text = whole or source.text
     if text is None:
         raise Unreadable("wrong_type", "the tweet has no text")
-    user, own_id = tweet.user or _User(), _id(tweet)
+    user, own_id = tweet.user or _Identified(), _id(tweet)
     first_id, revision = (
         place_in(tweet.edit_history.edit_tweet_ids, own_id) if tweet.edit_history else (None, 0)
     )
@@ -154,7 +151,7 @@ def _post(tweet: _Tweet) -> list[Item]:
         seconds(tweet.timestamp_ms or tweet.created_at),
         tweet.lang,
         _id(user) or None,
-        bool(user.protected or (source.user and source.user.protected)),
+        tweet.hidden or user.hidden or bool(source is not tweet and source.user and source.user.hidden),
         None if source is tweet else _id(source),
         first_id,
         revision,

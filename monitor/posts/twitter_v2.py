@@ -3,9 +3,11 @@
 import msgspec
 from msgspec import Raw, Struct
 
+from monitor.posts.plain import User
 from monitor.posts.post import (
     Id,
     Item,
+    Marked,
     Notice,
     Payload,
     Post,
@@ -28,18 +30,13 @@ class _Note(Struct, gc=False):
     text: str
 
 
-class _User(Struct, gc=False):
-    id: Id | None = None
-    protected: bool | None = None
-
-
 class _Place(Struct, gc=False):
     id: str | None = None
     place_id: str | None = None
     country_code: Short | None = None
 
 
-class _Written(Struct, gc=False):
+class _Written(Marked):
     """A tweet, or a reference to one, which holds the text too once flattened."""
 
     id: Id | None = None
@@ -54,7 +51,8 @@ class _Tweet(_Written):
     created_at: Time = None
     lang: Short | None = None
     author_id: Id | None = None
-    author: _User | None = None
+    author: User | None = None
+    user: User | str | int | None = None
     geo: _Place | None = None
     referenced_tweets: list[_Written] | None = None
     referenced_posts: list[_Written] | None = None
@@ -66,7 +64,7 @@ class _Tweet(_Written):
 
 
 class _Includes(Struct):
-    users: list[_User] = []
+    users: list[User] = []
     places: list[_Place] = []
     tweets: list[_Written] = []
     posts: list[_Written] = []
@@ -109,7 +107,7 @@ class _Page:
     """Reads tweets with what their envelope says about them."""
 
     def __init__(self, includes: _Includes, rules: Rules | None) -> None:
-        self._protected = {user.id for user in includes.users if user.protected}
+        self._protected = {user.id for user in includes.users if user.hidden}
         self._countries = {place.id: place.country_code for place in includes.places}
         self._originals = {tweet.id: tweet for tweet in includes.tweets + includes.posts}
         self._rules = rules
@@ -125,14 +123,13 @@ class _Page:
         original = shared and self._originals.get(shared.id, shared)
         source = original if original and original.text else tweet
         note = source.note_tweet or source.note_post
-        own_id, author = "" if tweet.id is None else str(tweet.id), tweet.author or _User()
+        own_id, author = "" if tweet.id is None else str(tweet.id), tweet.author or User()
         text = unescape(note.text if note else source.full_text or source.text or "")
         post = Post(
             "twitter", own_id, text, seconds(tweet.created_at), tweet.lang, tweet.author_id or author.id
         )
-        post.private = (
-            bool(author.protected or tweet.dm_conversation_id) or tweet.author_id in self._protected
-        )
+        marked = any(isinstance(part, Marked) and part.hidden for part in (tweet, author, tweet.user))
+        post.private = marked or bool(tweet.dm_conversation_id) or tweet.author_id in self._protected
         # Without the references, only its opening tells a retweet.
         if shared or (tweet.text.startswith("RT @") and not references):
             post.repost_of = str((shared and shared.id) or "")

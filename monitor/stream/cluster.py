@@ -6,14 +6,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaError
 
 from monitor.errors import Problem
 from monitor.posts.reader import LARGEST_RECORD
 from monitor.settings import Settings
 from monitor.stream.failures import translated
-from monitor.stream.internals import receive_in_bulk
+from monitor.stream.internals import close_at_once, receive_in_bulk
 
 Client = Any
 TRANSACTION_TIMEOUT_MS = 10_000
@@ -29,6 +29,15 @@ def flush(producer: Client) -> None:
     """
     with suppress(KafkaError):
         producer.flush()
+
+
+def offsets_at(consumer: Client, partitions: list[TopicPartition], time: float) -> dict[TopicPartition, int]:
+    """Where to start so as to read what was written from a time on; 0 is the oldest record."""
+    if not time:
+        return dict(consumer.beginning_offsets(partitions))
+    ends = consumer.end_offsets(partitions)
+    found = consumer.offsets_for_times(dict.fromkeys(partitions, int(time * 1000)))
+    return {tp: at.offset if at else ends[tp] for tp, at in found.items()}
 
 
 @dataclass(frozen=True)
@@ -77,10 +86,7 @@ class Cluster:
         try:
             yield producer
         finally:
-            # close() flushes first, and gives up without stopping its thread if that times out.
-            with suppress(KafkaError):
-                producer.close(timeout=0)
-            producer._sender.force_close()
+            close_at_once(producer)
 
     @contextmanager
     def admin(self) -> Iterator[Client]:

@@ -1,5 +1,6 @@
 """Reads output topics back, outside any group."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
@@ -9,13 +10,12 @@ import structlog
 from kafka import TopicPartition
 from pydantic import ValidationError
 
-from monitor.errors import Problem
+from monitor.errors import Interrupted, Problem
 from monitor.events.message import SCHEMAS, Channel
 from monitor.events.schema import Published
 from monitor.stream import topics
-from monitor.stream.cluster import Client, Cluster
+from monitor.stream.cluster import Client, Cluster, offsets_at
 from monitor.stream.failures import translated
-from monitor.stream.source import offsets_at
 
 _log = structlog.get_logger()
 _LEAD_MS = 600_000
@@ -38,6 +38,8 @@ class Follower:
     ) -> None:
         self._consumer, self._schemas, self._ends = consumer, schemas, ends
         self._reached = dict.fromkeys(ends, 0)
+        self.marked = time.time()
+        """When the mark for `caught_up` was set."""
 
     @classmethod
     @contextmanager
@@ -52,7 +54,7 @@ class Follower:
         partitions = [
             TopicPartition(name, n) for name, topic in found.items() for n in range(topic.partitions)
         ]
-        with cluster.consumer(fetch_max_wait_ms=200) as consumer:
+        with cluster.consumer(fetch_max_wait_ms=200, metadata_max_age_ms=30_000) as consumer:
             with translated("finding the events"):
                 consumer.assign(partitions)
                 ends = consumer.end_offsets(partitions)
@@ -69,7 +71,12 @@ class Follower:
 
     def look_ahead(self) -> None:
         """Move the mark for `caught_up` to the present."""
-        self._ends = self._newest()
+        with translated("counting partitions"):
+            if sum(
+                len(self._consumer.partitions_for_topic(name)) for name in {own.topic for own in self._ends}
+            ) > len(self._ends):
+                raise Interrupted("a topic has gained partitions")
+        self.marked, self._ends = time.time(), self._newest()
         self._reached = dict.fromkeys(self._ends, 0)
 
     def extents(self, topic: str) -> list[range]:

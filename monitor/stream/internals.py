@@ -1,8 +1,9 @@
-"""Speed that kafka-python has no option for. These reach inside it, hence its narrow version range."""
+"""What kafka-python has no option for. These reach inside it, hence its narrow version range."""
 
 from contextlib import suppress
 from typing import Any
 
+from kafka.errors import KafkaError
 from kafka.net.transport import KafkaTCPTransport
 from kafka.protocol.frame import KafkaBytes
 
@@ -18,6 +19,13 @@ def receive_in_bulk() -> None:
 def fetch_when(consumer: Any, *, has_bytes: int, or_after_ms: int) -> None:
     """Change `fetch_min_bytes` and `fetch_max_wait_ms` from the next request on."""
     consumer._fetcher.config.update(fetch_min_bytes=has_bytes, fetch_max_wait_ms=or_after_ms)
+
+
+def close_at_once(producer: Any) -> None:
+    """Its close() flushes first, and gives up without stopping its thread if that times out."""
+    with suppress(KafkaError):
+        producer.close(timeout=0)
+    producer._sender.force_close()
 
 
 def _receive(transport: Any) -> Any:

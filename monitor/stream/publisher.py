@@ -1,5 +1,6 @@
 """Puts payloads on the input topic."""
 
+import random
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +20,10 @@ class Publisher:
     def __init__(self, producer: Client, name: str, topic: topics.Topic) -> None:
         self._producer, self._name, self._partitions = producer, name, topic.partitions
         self._pending: deque[tuple[Any, int]] = deque()
-        self._in_flight = self._sent = 0
+        self._in_flight = 0
+        self._turn = (
+            random.randrange(topic.partitions) * _RUN
+        )  # Small files must not all go to one partition.
         self.room = topics.room_in(topic)
         self.acknowledged = 0
 
@@ -36,9 +40,9 @@ class Publisher:
 
     def send(self, payload: bytes) -> None:
         """Queue a payload. Blocks while too much is unacknowledged."""
-        partition = self._sent // _RUN % self._partitions
+        partition = self._turn // _RUN % self._partitions
         self._pending.append((self._producer.send(self._name, payload, partition=partition), len(payload)))
-        self._sent += 1
+        self._turn += 1
         self._in_flight += len(payload) + _OVERHEAD
         self._settle()
         if self._in_flight > _MOST_IN_FLIGHT:

@@ -63,7 +63,7 @@ class Signaller:
                 if events:
                     health.broker_answered(behind=False)
                 if follower.caught_up and time.monotonic() > looked + _EVERY_SECONDS:
-                    self._publish(detector, delivery)
+                    self._publish(detector, delivery, follower.marked)
                     follower.look_ahead()
                     health.broker_answered(behind=False)
                     looked, health.working = time.monotonic(), True
@@ -76,8 +76,7 @@ class Signaller:
                 self._health.looped()
         return summaries
 
-    def _publish(self, detector: Detector, delivery: Delivery) -> None:
-        now = time.time()
+    def _publish(self, detector: Detector, delivery: Delivery, now: float) -> None:
         signals = detector.signals(now)
         with translated("publishing signals"):
             delivery.send([message("signals", signal.series, signal) for signal in signals])

@@ -12,7 +12,7 @@ from kafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
 
 from monitor.errors import Interrupted
 from monitor.posts.record import Record
-from monitor.stream.cluster import Client, Cluster
+from monitor.stream.cluster import Client, Cluster, offsets_at
 from monitor.stream.failures import translated
 from monitor.stream.internals import fetch_when
 
@@ -35,7 +35,11 @@ class Source:
     @classmethod
     @contextmanager
     def joined(cls, cluster: Cluster, on_gap: Callable[[int, int], None]) -> Iterator["Source"]:
-        """A member of the group. `on_gap` hears of each partition's records lost to retention."""
+        """A member of the group.
+
+        `on_gap` hears by how many records a partition's position had to move: forward after
+        retention, or back if the partition was cut short.
+        """
         settings = cluster.settings
         with cluster.consumer(
             group_id=settings.group,
@@ -119,14 +123,5 @@ class Source:
     def _skip_gap(self, lost: dict[TopicPartition, int]) -> dict[TopicPartition, list[Record]]:
         for partition, oldest in self._consumer.beginning_offsets(list(lost)).items():
             self._consumer.seek(partition, oldest)
-            self._on_gap(partition.partition, max(oldest - lost[partition], 0))
+            self._on_gap(partition.partition, oldest - lost[partition])
         return {}
-
-
-def offsets_at(consumer: Client, partitions: list[TopicPartition], time: float) -> dict[TopicPartition, int]:
-    """Where to start so as to read what was written from a time on; 0 is the oldest record."""
-    if not time:
-        return dict(consumer.beginning_offsets(partitions))
-    ends = consumer.end_offsets(partitions)
-    found = consumer.offsets_for_times(dict.fromkeys(partitions, int(time * 1000)))
-    return {tp: at.offset if at else ends[tp] for tp, at in found.items()}

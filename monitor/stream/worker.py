@@ -81,5 +81,10 @@ class Worker:
             self._stop.wait(began + self._settings.batch_wait_ms / 1000 - time.monotonic())
 
     def _report_gap(self, partition: int, records: int) -> None:
-        _log.warning("records were deleted before they were read", partition=partition, records=records)
-        self._metrics.expired.inc(records)
+        if records < 0:
+            _log.warning(
+                "a partition was cut short; reading it again from its oldest record", partition=partition
+            )
+        else:
+            _log.warning("records were deleted before they were read", partition=partition, records=records)
+            self._metrics.expired.inc(records)

@@ -1,8 +1,7 @@
 """Every metric. Labels are bounded, and series start at zero."""
 
+import collections
 import time
-from collections import Counter as Tally
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from itertools import product
@@ -37,7 +36,7 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 class _Metrics:
     def __init__(self, health: Health) -> None:
         self.registry = CollectorRegistry()
-        self.labels: dict[str, list[str]] = defaultdict(list)
+        self.labels: dict[str, list[str]] = collections.defaultdict(list)
         ProcessCollector(registry=self.registry)
         ready = self._add(Gauge, "ready", "1 while /readyz succeeds.")
         ready.set_function(lambda: health.unready() is None)
@@ -137,9 +136,12 @@ class WorkerMetrics(_Metrics):
         reading, now = verdicts.reading, time.time()
         for counter, counts in (
             (self._records, reading.outcomes),
-            (self._skipped, Tally(reason for *_, reason in reading.skipped)),
-            (self._retractions, Tally(withdrawal.reason for _, withdrawal in reading.withdrawals)),
-            (self._dead, Tally(faults[0].fault for _, faults in reading.unreadable)),
+            (self._skipped, collections.Counter(reason for *_, reason in reading.skipped)),
+            (
+                self._retractions,
+                collections.Counter(withdrawal.reason for _, withdrawal in reading.withdrawals),
+            ),
+            (self._dead, collections.Counter(faults[0].fault for _, faults in reading.unreadable)),
             (self._flags, dict(zip(LABELS, verdicts.flags.sum(0).tolist(), strict=True))),
         ):
             for value, count in counts.items():
@@ -192,7 +194,12 @@ class SignalMetrics(_Metrics):
             Gauge, "signals_last_judged_timestamp_seconds", "When the series were last judged."
         )
 
-    def show(self, active: Tally[str], ingredients: Tally[str], reactions: Tally[str]) -> None:
+    def show(
+        self,
+        active: collections.Counter[str],
+        ingredients: collections.Counter[str],
+        reactions: collections.Counter[str],
+    ) -> None:
         """Replace the gauges."""
         for task in TASKS:
             self._active.labels(task).set(sum(series.partition(":")[0] == task for series in active))

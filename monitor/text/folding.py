@@ -7,9 +7,7 @@ from functools import lru_cache
 
 # Bounded, because `html.unescape` raises on a numeric reference of thousands of digits.
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});")
-_QUOTES = dict.fromkeys("\u2018\u2019\u201b\u02bc\u00b4\u2032", "'") | dict.fromkeys(
-    "\u201c\u201d\u201e", '"'
-)
+STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201b\u02bc\u00b4\u2032\u201c\u201d\u201e", "'" * 6 + '"' * 3)
 _SKIN_TONES = range(0x1F3FB, 0x1F400)
 
 
@@ -27,8 +25,8 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def _plain(character: str) -> str:
-    if character in _QUOTES:
-        return _QUOTES[character]
+    if ord(character) in STRAIGHT_QUOTES:
+        return character.translate(STRAIGHT_QUOTES)
     if ord(character) in _SKIN_TONES or character in "\u2122\u00ae\ufffd":
         return ""
     parts = unicodedata.normalize("NFKD", character)

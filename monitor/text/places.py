@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, repeat
 
+from monitor.text.folding import STRAIGHT_QUOTES
 from monitor.text.preprocessor import Preprocessor
 
 _CHUNK = re.compile(r"\S+\s*")
@@ -22,6 +23,10 @@ class Places(dict[int, tuple[int, int]]):
             accumulate(map(len, _CHUNK.findall(text)), initial=len(text) - len(text.lstrip()))
         )
 
+    def adjoin(self, position: int) -> bool:
+        """Whether nothing but space or a hyphen parts a token from the one before it."""
+        return not self.text[self[position - 1][1] : self[position][0]].strip().strip("-")
+
     def __missing__(self, position: int) -> tuple[int, int]:
         own = bisect_right(self._firsts, position) - 1
         chunk, normalised, start = self._chunks[own], self._normalised[own], self._starts[own]
@@ -33,7 +38,7 @@ class Places(dict[int, tuple[int, int]]):
 
 
 def _spans(chunk: str, normalised: str, start: int) -> Iterator[tuple[int, int]]:
-    written, at = chunk.lower(), 0
+    written, at = chunk.lower().translate(STRAIGHT_QUOTES), 0
     aligned = len(written) == len(chunk)
     for token in normalised.split():
         offset = written.find(token, at, at + len(token) + 40) if aligned else -1

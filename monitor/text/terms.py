@@ -99,6 +99,7 @@ class Terms:
         return [
             Mention(places[first][0], places[last][1], self._table[phrase])
             for first, last, phrase in self.phrases(words)
+            if not (self._deniable and first and words[first - 1] in _DENIALS and places.adjoin(first))
         ]
 
     def phrases(self, words: list[str]) -> Iterator[tuple[int, int, str]]:
@@ -110,8 +111,7 @@ class Terms:
             for stop in range(min(first + self._longest[words[first]], len(words)), first, -1):
                 if (phrase := " ".join(words[first:stop])) in self._table:
                     free = stop
-                    if not (self._deniable and first and words[first - 1] in _DENIALS):
-                        yield first, stop - 1, phrase
+                    yield first, stop - 1, phrase
                     break
 
 

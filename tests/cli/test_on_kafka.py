@@ -16,6 +16,7 @@ def test_publish_and_tail_give_what_classify_does(site, tmp_path):
         assert "published 300 records" in rxwatch("publish", tmp_path / "posts.jsonl", **options).stderr
         daemon.has_read(300)
     tailed = rxwatch("tail", follow=False, **options).stdout.splitlines()
+    assert len(tailed) > 30
     assert flagged(map(json.loads, tailed)) == expected(classify(tmp_path / "posts.jsonl"))
 
 
@@ -50,6 +51,9 @@ def test_export_is_safe_to_open_and_leaves_out_what_was_retracted(site, tmp_path
         (f"twitter:{LONG_ID}", "adr", "", "'" + kept["text"]),
         ("twitter:4", "no", "", "nice day"),
     ]
+    every = rxwatch("export", "--other-tasks", since="2024-03-16", **site.connection).stdout
+    verdicts = {row["task"]: row["flagged"] for row in csv.DictReader(io.StringIO(every))}
+    assert (every.count("twitter:3"), verdicts["adr"], verdicts["vaccination"]) == (4, "adr", "no")
     assert "exists" in rxwatch("export", output=sheet, **site.connection).stderr
 
 

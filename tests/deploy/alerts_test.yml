@@ -134,3 +134,17 @@ tests:
             exp_annotations:
               summary: A series of events is unusually high.
               runbook_url: docs/runbook.md#rxwatchsurge
+
+  - name: the detector stops judging after an hour
+    interval: 1m
+    input_series:
+      - { series: rxwatch_signals_last_judged_timestamp_seconds, values: 0+60x60 3600x60 }
+    alert_rule_test:
+      - { alertname: RxwatchSignalsStale, eval_time: 70m, exp_alerts: [] }
+      - alertname: RxwatchSignalsStale
+        eval_time: 100m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: The surge detector is up, but judges nothing.
+              runbook_url: docs/runbook.md#rxwatchsignalsstale

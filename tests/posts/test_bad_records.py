@@ -94,3 +94,26 @@ def test_any_record_has_exactly_one_outcome_and_can_be_published(payloads):
     assert reading.outcomes.total() == len(payloads)
     dead = [message for message in published(*payloads, review_share=1) if message.channel == "dead-letter"]
     assert len(dead) == reading.outcomes["dead_letter"]
+
+
+@pytest.mark.parametrize("shape", [{}, {"author_id": "7"}, {"id_str": "1"}])
+@pytest.mark.parametrize(
+    "mark", [{"visibility": "direct"}, {"protected": "TRUE"}, {"private": 1}, {"user": {"protected": True}}]
+)
+def test_a_private_mark_holds_in_any_shape(shape, mark):
+    public = {"id": "1", "text": "mine", "visibility": "Public", "protected": "false"} | shape
+    reading = read(public, public | mark)
+    assert (len(reading.posts), [reason for *_, reason in reading.skipped]) == (1, ["private"])
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        {"id_str": "1", "text": "mine", "created_at": "never", "user": {"protected": True}},
+        {"id": "1", "accounts": [], "last_status": {"visibility": "direct", "content": "mine"}},
+        b'{"user": {"protected": true}, "text": "mine, cut o',
+    ],
+)
+def test_a_dead_letter_holds_nothing_of_a_private_post(payload):
+    (letter,) = published(payload)
+    assert (letter.channel, letter.value) == ("dead-letter", b"")

@@ -1,10 +1,17 @@
 import time
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
+from kafka.structs import ConsumerGroupMetadata
 
+from monitor.errors import Interrupted
+from monitor.events.message import Message
+from monitor.settings import Settings
+from monitor.stream.cluster import Cluster
+from monitor.stream.delivery import Delivery
 from tests.rig.client import REACTION, Site, posts
 from tests.rig.daemon import Daemon, until
 from tests.rig.faults import Trial
@@ -26,6 +33,19 @@ def test_nothing_is_lost_or_doubled_by(site, faults):
             getattr(trial, fault)()
         assert_exactly_once(trial)
         assert {worker.status("/healthz") for worker in trial.workers} == {200}
+
+
+def test_a_batch_from_an_earlier_generation_is_refused(site):
+    """As a thawed worker's would be."""
+    cluster, late = Cluster(Settings(**site.options)), Message("adr", None, b"{}", [])
+    site.publish(posts(8, texts=["the bus is late"]))
+    with Daemon(**site.options) as daemon:
+        daemon.has_read(8)
+        stale = SimpleNamespace(membership=ConsumerGroupMetadata(site.name, 0, "a former member", None))
+        with pytest.raises(Interrupted), Delivery.opened(cluster, "thawed") as delivery:
+            delivery.deliver([late], {0: 1000}, stale)
+    with Delivery.opened(cluster, "thawed"):
+        assert (site.committed(), site.records("adr")) == (8, [])
 
 
 def test_a_refused_write_stops_the_worker_and_loses_nothing(site):
@@ -74,10 +94,10 @@ def test_through_an_outage_a_worker_is_healthy_but_not_ready(site):
     with Daemon(stall_seconds=5, **site.options) as stopped:
         stopped.ready().has_read(8)
         site.kafka.kill()
-        with Daemon(stall_seconds=20, **site.options) as early:
+        with Daemon(stall_seconds=5, **site.options) as early:
             stopped.until(lambda: stopped.status("/readyz") == 503)
             early.until(lambda: "waiting for Kafka" in early.log)
-            time.sleep(2)
+            time.sleep(4)
             assert [(w.status("/healthz"), w.status("/readyz")) for w in (stopped, early)] == [(200, 503)] * 2
             assert stopped.stop() == 0
             site.kafka.start()

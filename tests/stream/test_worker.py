@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 from confluent_kafka.admin import ConfigResource
+from kafka.record import MemoryRecords
 
 from tests.rig.client import REACTION, Site, expected, flagged, posts
 from tests.rig.daemon import Daemon, classify, rxwatch, until
@@ -57,6 +58,8 @@ def test_every_codec_is_read_and_written(site):
             daemon.has_read(40)
             daemon.stop()
     assert len(site.events("adr")) == 160
+    logs = [MemoryRecords(path.read_bytes()) for path in site.kafka.folder.glob(f"*/{site.name}.adr-*/*.log")]
+    assert {batch.compression_type for log in logs for batch in log} >= {1, 2, 3, 4}
 
 
 def test_only_committed_input_is_read_and_markers_show_no_lag(site):

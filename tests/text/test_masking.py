@@ -16,6 +16,9 @@ from monitor.text.masking import mask
         ("202\u2011555\u20110143,2025550199", "[phone],[phone]"),
         ("u/ann\\_77, @\u2066bob\u2069, a.o'neil\\_1@example.org", "u/user, @user, [email]"),
         ("example.social/users/ann/1", "example.social/users/user/1"),
+        ("so...ann.lee@example.org, mail:-bob@example.org", "[email], mail:-[email]"),
+        ("WhatsApp+447700900123, 202-555-0143x12, tel/2025550143", "WhatsApp[phone], [phone], tel/[phone]"),
+        ("202-555-0143/202-555-0199", "[phone]/[phone]"),
         ("text 2025550143", "text [phone]"),
         ("https://x.com/ann/status/1", "https://x.com/user/status/1"),
         ("https://example.social/@ann/1", "https://example.social/@user/1"),
@@ -27,7 +30,13 @@ def test_personal_details_are_masked(text, masked):
 
 @pytest.mark.parametrize(
     "text",
-    ["500-1000 mg on 2024-01-02 at 10:30", "50,000 IU, 120/80, 2019-2021", "up @ 5", "500-1000 milligrams"],
+    [
+        "500-1000 mg on 2024-01-02 at 10:30",
+        "50,000 IU, 120/80, 2019-2021",
+        "up @ 5",
+        "100 U/mL, 20 u/day",
+        "500-1000 milligrams",
+    ],
 )
 def test_doses_and_dates_stay(text):
     assert mask(text) == text

@@ -59,3 +59,10 @@ def test_a_misspelling_shares_most_pieces_with_its_drug():
     assert len(right) == 15
     assert len(right & slip) >= 9
     assert not right & other
+
+
+def test_each_token_of_a_chunk_has_its_own_place():
+    text = "  so \u201cXanax\u201d,can\u2019t-sleep!\n\nhelp"
+    places = Places(text, RICH)
+    spans = [text[slice(*places[at])] for at in range(len(RICH.tokens(text)))]
+    assert spans == ["so", "Xanax", "can\u2019t", "sleep", "!", "help"]

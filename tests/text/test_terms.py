@@ -47,3 +47,8 @@ def test_a_wrong_terms_file_is_named(tmp_path):
     (tmp_path / "terms.toml").write_text("[drug]\na = []")
     with pytest.raises(Problem, match=r"terms\.toml: drug: Extra"):
         Terms.shipped(tmp_path / "terms.toml")
+
+
+@pytest.mark.parametrize(("text", "count"), [("no nausea today", 0), ("Did it help? No, nausea all day", 1)])
+def test_a_denial_does_not_reach_past_a_comma(text, count):
+    assert len(Terms.shipped()[1].find(text)) == count

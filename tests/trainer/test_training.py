@@ -66,7 +66,7 @@ def test_the_papers_recipe_takes_glove_vectors_and_cross_validates(files, tmp_pa
         "".join(f"{word} {' '.join(['0.1'] * 100)}\n" for word in ("xanax", "flu"))
     )
     ordinary = write(tmp_path / "ordinary.csv", [["text"], *([text] for text in SAMPLES["everyday"])])
-    options = {"epochs": 1, "folds": 2, "vectors": tmp_path / "glove.txt", "ordinary": ordinary}
+    options = {"epochs": 2, "folds": 2, "vectors": tmp_path / "glove.txt", "ordinary": ordinary}
     done = train("fit", tmp_path / "out", recipe="paper", **options, **files)
     assert "over 2 folds" in done.stderr
     assert list(json.loads((tmp_path / "out" / MANIFEST).read_text())["networks"]) == list(TASKS)
@@ -80,7 +80,9 @@ def test_corrections_are_learnt_without_forgetting(tmp_path):
         for how in ("dizzy", "sweating")
         for what in ("playoffs", "election")
     ]
-    rows = [("task", "label", "text"), *(("adr", "no", text) for text in wrong), ("adr", "", "not reviewed")]
+    answers = {"adr": "no", "drug": "yes", "vaccination": "no"}
+    rows = [("task", "label", "text"), ("adr", "", "not reviewed")]
+    rows += [(task, label, text) for text in wrong for task, label in answers.items()]
     assert (
         "1 rows have no label"
         in train(

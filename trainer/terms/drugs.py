@@ -8,7 +8,7 @@ from pathlib import Path
 
 from monitor.text.terms import OwnTerms, Terms, table_of, words
 from trainer.terms import lexicons
-from trainer.terms.lexicons import Found, spelled
+from trainer.terms.lexicons import Found, entry_for
 from trainer.terms.spans import Spans, usage
 
 
@@ -22,7 +22,7 @@ def drug_table(
 ) -> Found:
     """The lexicons' names, the written terms, and what the texts add to them."""
     drug_talk, other_talk = _counts(about_drugs), _counts(ordinary)
-    marked = Counter(spelled(span) for own in spans.values() for span in own)
+    marked = Counter(entry_for(span) for own in spans.values() for span in own)
 
     def is_distinctive(word: str, *, generic: bool = False) -> bool:
         uses = other_talk[word]
@@ -57,7 +57,7 @@ def drug_table(
             table.setdefault(name + "s", table[name])
 
     seen, confirmed = usage(Terms(table), spans)
-    never = set(map(spelled, written.never))
+    never = set(map(entry_for, written.never))
     return {
         name: meaning
         for name, meaning in table.items()

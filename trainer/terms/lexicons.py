@@ -21,7 +21,7 @@ _GENERIC_ENDING = re.compile(r"(?:mab|nib|cept|vir|tide|parin|gliflozin|gliptin)
 Found = dict[str, tuple[str, ...]]
 
 
-def spelled(phrase: str) -> str:
+def entry_for(phrase: str) -> str:
     """A phrase as tables spell it."""
     return " ".join(words(phrase.replace("_", " ")))
 
@@ -33,14 +33,14 @@ def drug_names(folder: Path) -> Found:
     brands: Found = {}
     for row in products:
         ingredients = tuple(sorted({_base(part) for part in re.split(r" ?[;|] ?", row["ingredients"])}))
-        names.update({spelled(name): (name,) for name in ingredients})
-        brands.setdefault(spelled(row["name"]), ingredients)
+        names.update({entry_for(name): (name,) for name in ingredients})
+        brands.setdefault(entry_for(row["name"]), ingredients)
     # "Somatuline Depot" is called Somatuline. The simplest product speaks for its family.
     for brand, ingredients in sorted(brands.items(), key=lambda item: (" " in item[0], len(item[1]))):
         names.setdefault(brand.partition(" ")[0], ingredients)
 
     for row in _rows(folder / "drugbank_vocabulary.tsv"):
-        name, synonyms = spelled(row["name"]), list(map(spelled, row["synonyms"].split(" | ")))
+        name, synonyms = entry_for(row["name"]), list(map(entry_for, row["synonyms"].split(" | ")))
         # DrugBank also lists foods and reagents. Medicines have a Latin name or a telling ending.
         latin = any(synonym.endswith("um") and synonym[:4] == name[:4] for synonym in synonyms)
         if name.isalpha() and (latin or _GENERIC_ENDING.search(name)):
@@ -49,9 +49,9 @@ def drug_names(folder: Path) -> Found:
 
     contents: dict[str, set[str]] = defaultdict(set)
     for row in _rows(folder / "redmed_drug_lexicon.tsv"):
-        for brand in map(spelled, row["known"].split(",")):
+        for brand in map(entry_for, row["known"].split(",")):
             if brand.isalpha():
-                contents[brand].update(names.get(spelled(row["drug"]), ()))
+                contents[brand].update(names.get(entry_for(row["drug"]), ()))
     return {brand: tuple(sorted(own)) for brand, own in contents.items() if 0 < len(own) < 4} | names
 
 
@@ -71,14 +71,14 @@ def symptoms(folder: Path) -> Iterator[tuple[str, str]]:
     for row in _rows(folder / "symptom_ontology.tsv"):
         if "symptom" not in row["name"] and "obsolete" not in row["name"]:
             for phrase in filter(None, [row["name"], *row["synonyms"].split(" | ")]):
-                yield spelled(phrase), row["name"].lower()
+                yield entry_for(phrase), row["name"].lower()
 
 
 def patients_phrases(folder: Path) -> Iterator[tuple[str, str]]:
     """Phrases of PsyTAR, each with the name of its concept."""
     for row in _rows(folder / "psytar_adr_phrases.tsv"):
         if "," not in row["phrase"] and row["umls"].count("/") > 1:
-            yield spelled(row["phrase"]), spelled(row["umls"].split("/")[1])
+            yield entry_for(row["phrase"]), entry_for(row["umls"].split("/")[1])
 
 
 def _base(ingredient: str) -> str:

@@ -15,7 +15,7 @@ def reaction_table(folder: Path, written: OwnTerms, spans: Spans) -> Found:
     table = table_of(written.reactions)
     for phrase, name in lexicons.symptoms(folder):
         if len(phrase) > 4 and "<" not in phrase:
-            table.setdefault(phrase, table.get(lexicons.spelled(name), (name,)))
+            table.setdefault(phrase, table.get(lexicons.entry_for(name), (name,)))
     known = Terms(dict(table))
     for phrase, concept in lexicons.patients_phrases(folder):
         if concept in table and 1 <= phrase.count(" ") <= 3 and not list(known.phrases(phrase.split())):
