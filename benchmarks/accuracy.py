@@ -17,11 +17,7 @@ from trainer.terms.spans import agreement
 
 F1 = {"distilled": (0.94, 0.72, 0.53, 0.85), "paper": (0.88, 0.64, 0.40, 0.80)}
 ORDINARY_FLAGGED = {"distilled": (0.003, 0.001, 0.0005, 0.0005), "paper": (0.01,) * 4}
-SHORT = {
-    "distilled adr: F1": 0.514,
-    "distilled vaccination: F1": 0.845,
-    "paper adr: ordinary posts flagged": 0.039,
-}
+SHORT = {"distilled adr: F1": 0.506, "paper adr: ordinary posts flagged": 0.0125}
 """Targets that the shipped bundles miss, with what they reach. Delete an entry once it is met."""
 
 

@@ -1,11 +1,18 @@
 """New texts near the training texts."""
 
 import random
+import re
 import string
 from collections.abc import Sequence
 
+import numpy as np
+
+from monitor.tasks import COLUMNS
 from monitor.text.terms import Terms
 from trainer.corpus import Corpus
+from trainer.examples import Examples
+
+_VACCINE = re.compile(r"\bflu(?!o|c|n|t|v)|influenza|vacc|vax", re.IGNORECASE)
 
 
 class Augmenter:
@@ -39,6 +46,14 @@ class Augmenter:
     def renamed(self, text: str, name: str) -> str:
         """The text with another drug in place of its first."""
         return _swapped(text, self._corpus.drugs, name)
+
+    def some_renamed(self, examples: Examples, share: float) -> Examples:
+        """The examples, with another drug in that share of those whose answers it cannot change."""
+        rng, texts = self._rng, examples.texts.copy()
+        for row in np.flatnonzero(examples.targets[:, COLUMNS["drug"].start] != 0).tolist():
+            if rng.random() < share and not _VACCINE.search(texts[row]):
+                texts[row] = self.renamed(texts[row], rng.choice(self._corpus.drug_names))
+        return Examples(texts, examples.targets)
 
     def misspelt(self, name: str) -> str:
         """A name with a letter lost, doubled or changed."""

@@ -49,7 +49,7 @@ def distil(
         np.array([bool(corpus.drugs.find(text)) for text in labelled.texts]) & (labelled.targets[:, 0] == 1)
     ]
 
-    def lesson(mined: Sequence[Examples] = ()) -> Lesson:
+    def lesson(own: Examples = labelled, mined: Sequence[Examples] = ()) -> Lesson:
         # Names that the texts lack, so that the lexicon and the pieces of words carry weight.
         names = draws.sample(lexicon, 500) + [
             augment.misspelt(name) for name in draws.choices(corpus.drug_names, k=300)
@@ -68,7 +68,7 @@ def distil(
             ]
         )
         known.append(_amid(padded, negatives.texts, draws))
-        return Lesson.of([labelled, *known, *mined], [taught])
+        return Lesson.of([own, *known, *mined], [taught])
 
     student.train(lesson, Lesson.of([corpus.validation]), recipe.schedule, rng)
     # One more epoch, in small steps, with the ordinary posts that it comes nearest to flagging.
@@ -76,11 +76,14 @@ def distil(
         t for t in negatives.sample(_MINED_FROM, rng).texts if not NEAR_TOPIC.search(t)
     )
     mined = candidates[student.scores(candidates.texts).max(1) > 0.1]
+    # A stream names other drugs than the labelled files, and scores are lower for those.
+    varied = Examples.join([augment.some_renamed(labelled, share) for share in (0.5, 1)])
     last = replace(recipe.schedule, epochs=1, rate=recipe.schedule.rate / 3)
-    student.train(lambda: lesson([mined] * 2), Lesson.of([corpus.validation]), last, rng)
-    calibrate(student.model, student.scores(corpus.validation.texts), corpus.validation)
-    scores = student.scores(corpus.validation.texts)
-    return student, choose_thresholds(scores, corpus.validation, student.scores(corpus.negatives[1]))
+    student.train(lambda: lesson(varied, [mined] * 2), Lesson.of([corpus.validation]), last, rng)
+    validation = Examples.join([augment.some_renamed(corpus.validation, share) for share in (0, 1, 1, 1)])
+    calibrate(student.model, student.scores(validation.texts), validation)
+    scores = student.scores(validation.texts)
+    return student, choose_thresholds(scores, validation, student.scores(corpus.negatives[1]))
 
 
 def _amid(examples: Examples, ordinary: list[str], rng: random.Random) -> Examples:

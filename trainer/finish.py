@@ -10,6 +10,7 @@ from monitor.models.bundle import KERAS, MANIFEST, TUNED, WORDS, Bundle, Manifes
 from monitor.models.scorer import Scorer
 from monitor.tasks import COLUMNS, TASKS, Task
 from trainer.corpus import Corpus
+from trainer.examples import held_out
 from trainer.export import export
 from trainer.loop import Student
 from trainer.metrics import measures
@@ -63,7 +64,8 @@ def write_bundle(
         if (known := validation.knows(task)).any()
     }
     if not isinstance(penalties, dict):
-        penalties = choose_length_penalties(scorer, thresholds, corpus.negatives[1], penalties)
+        ordinary = [text for text in corpus.ordinary if held_out(text)]
+        penalties = choose_length_penalties(scorer, thresholds, ordinary, penalties)
     found = {
         "validation_f1": f1,
         "checksums": {name: checksum(folder / name) for name in bundle.file_names()},

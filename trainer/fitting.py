@@ -57,8 +57,7 @@ def fit(
         taught_words = read_words(teacher) if teacher else None
         student, thresholds = distil(corpus, taught, taught_words, recipe, vectors, rng)
         data = f"{corpus.describe()}, {len(taught)} texts scored by a teacher"
-        # Its odds are calibrated, so it is fair to divide them by the number of windows.
-        write_bundle(out, {"shared": student}, thresholds, corpus, data, penalties=1.0)
+        write_bundle(out, {"shared": student}, thresholds, corpus, data, penalties=0.5)
 
 
 def fit_further(out: Path, corpus: Corpus, bundle: Bundle, epochs: int | None, seed: int) -> None:

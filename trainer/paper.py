@@ -1,5 +1,9 @@
 """The paper's recipe: one network a task, with class weights and early stopping."""
 
+import random
+from collections import deque
+from collections.abc import Iterator
+
 import numpy as np
 from gensim.models import KeyedVectors
 from sklearn.model_selection import StratifiedKFold
@@ -9,6 +13,7 @@ from monitor.models.network import build
 from monitor.tasks import COLUMNS, TASKS, Floats, Ints, Task
 from monitor.text.preprocessor import Preprocessor
 from monitor.text.vocabulary import Vocabulary
+from trainer.augmenting import Augmenter
 from trainer.corpus import Corpus
 from trainer.examples import Examples
 from trainer.loop import Lesson, Student
@@ -18,6 +23,8 @@ from trainer.recipes import Recipe
 from trainer.vectors import commonest, start_from
 
 THRESHOLDS = dict.fromkeys(TASKS, 0.5)
+_TRIED, _MISTAKES_KEPT = 30_000, 3
+"""Ordinary posts scored after each epoch, and for how many epochs those that it flagged are shown."""
 
 
 def train_task(
@@ -25,7 +32,7 @@ def train_task(
 ) -> Student:
     """The network for one task."""
     train, validation = (part[part.knows(task)] for part in (corpus.train, corpus.validation))
-    return _train(task, train, validation, corpus.negatives[0], recipe, vectors, rng)
+    return _train(task, train, validation, corpus, recipe, vectors, rng)
 
 
 def cross_validate(
@@ -36,7 +43,7 @@ def cross_validate(
     columns, results = COLUMNS[task], []
     splitter = StratifiedKFold(folds, shuffle=True, random_state=int(rng.integers(2**31)))
     for rest, fold in splitter.split(examples.texts, _classes(examples, task)):
-        student = _train(task, *examples[rest].split(), corpus.negatives[0], recipe, vectors, rng)
+        student = _train(task, *examples[rest].split(), corpus, recipe, vectors, rng)
         tested = examples[fold]
         flags = decide(student.scores(tested.texts), THRESHOLDS)
         results.append(measures(flags[:, columns], tested.targets[:, columns])[2])
@@ -47,26 +54,40 @@ def _train(
     task: Task,
     train: Examples,
     validation: Examples,
-    negatives: list[str],
+    corpus: Corpus,
     recipe: Recipe,
     vectors: KeyedVectors,
     rng: np.random.Generator,
 ) -> Student:
-    def ordinary() -> Examples:
-        return Examples.negatives(negatives).sample(recipe.ordinary, rng)
+    negatives = Examples.negatives(corpus.negatives[0])
+    augment = Augmenter(corpus, random.Random(int(rng.integers(2**31))))
+
+    def drawn() -> Examples:
+        # The ADR tweets name few drugs. Beside ordinary posts, it would learn to flag only those.
+        own = augment.some_renamed(train, 0.5) if task == "adr" else train
+        return Examples.join([own, negatives.sample(recipe.ordinary, rng)])
 
     preprocessor = Preprocessor(recipe.text)
-    vocabulary = Vocabulary(words=commonest(train.texts + ordinary().texts, preprocessor, recipe.words))
+    vocabulary = Vocabulary(words=commonest(drawn().texts, preprocessor, recipe.words))
     student = Student(build(vocabulary, [task], recipe.shape), vocabulary, [task], preprocessor)
     start_from(vectors, student.model, vocabulary)
     counts = np.bincount(_classes(train, task), minlength=3)
     weight: Floats = (counts.max() / np.maximum(counts, 1)).astype(np.float32)
 
-    def lesson() -> Lesson:
-        examples = Examples.join([train, ordinary()])
+    def weighed(*parts: Examples) -> Lesson:
+        examples = Examples.join(parts)
         return Lesson.of([examples], weights=weight[_classes(examples, task)])
 
-    student.train(lesson, Lesson.of([validation]), recipe.schedule, rng)
+    def lessons() -> Iterator[Lesson]:
+        yield weighed(drawn())
+        mistaken: deque[Examples] = deque(maxlen=_MISTAKES_KEPT)
+        while True:
+            # Few ordinary posts name a symptom, and only those can teach that one is not enough.
+            tried = negatives.sample(_TRIED, rng)
+            mistaken.append(tried[student.scores(tried.texts).max(1) > 0.5].sample(recipe.ordinary // 4, rng))
+            yield weighed(drawn(), *mistaken)
+
+    student.train(lessons().__next__, Lesson.of([validation]), recipe.schedule, rng)
     return student
 
 

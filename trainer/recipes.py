@@ -39,7 +39,7 @@ DISTILLED = Recipe(
         l2=0.0,
     ),
     schedule=Schedule(
-        epochs=8, batch=128, rate=4e-3, one_cycle=True, decay=0.01, unknown_words=0.08, epsilon=3e-5
+        epochs=10, batch=128, rate=4e-3, one_cycle=True, decay=0.01, unknown_words=0.08, epsilon=3e-5
     ),
     ordinary=22_000,
 )

@@ -9,7 +9,7 @@ from scipy.special import expit, logsumexp
 
 from monitor.events.decisions import decide
 from monitor.models.network import keras
-from monitor.models.scorer import Scorer
+from monitor.models.scorer import Scorer, excess
 from monitor.tasks import COLUMNS, Floats, Task, log_odds, probabilities
 from trainer.examples import Examples
 from trainer.metrics import Numbers
@@ -21,7 +21,11 @@ MOST_ORDINARY_FLAGGED: dict[Task, float] = {
     "vaccination": 3.5e-4,
 }
 """About 70% of what a bundle may flag, which leaves room for chance."""
+_COST_OF_NOISE = 10
+"""Flagging 0.1% of ordinary posts is as bad as 0.01 of F1, which is often flat over many thresholds."""
 _LONG_POST = 2000
+_LARGEST_PENALTY = 1.5
+"""With more, a plain mention of a drug would be missed in a long post."""
 
 
 def calibrate(model: keras.Model, scores: Floats, validation: Examples) -> None:
@@ -43,7 +47,7 @@ def _misfit(fit: Numbers, logits: Floats, answers: Floats, start: Numbers) -> fl
 
 
 def choose_thresholds(scores: Floats, validation: Examples, ordinary: Floats) -> dict[Task, float]:
-    """The best F1 among the thresholds that are quiet enough on the ordinary posts' scores."""
+    """The best F1, less a cost for false flags on the ordinary posts' scores."""
     grid = np.arange(5, 96) / 100
     chosen = {}
     for task, columns in COLUMNS.items():
@@ -54,7 +58,8 @@ def choose_thresholds(scores: Floats, validation: Examples, ordinary: Floats) ->
         flagged = expit((own.max(1) - grid[:, None]) / 0.04)
         f1 = flagged @ right / (flagged.sum(1) + answers.sum() + 1e-9)
         noise = (ordinary[:, columns].max(1) >= grid[:, None]).sum(1) / max(len(ordinary), 1)
-        chosen[task] = float(grid[np.argmax(f1 - 1e3 * np.maximum(noise - MOST_ORDINARY_FLAGGED[task], 0))])
+        cost = _COST_OF_NOISE * noise + 1e3 * np.maximum(noise - MOST_ORDINARY_FLAGGED[task], 0)
+        chosen[task] = float(grid[np.argmax(f1 - cost)])
     return chosen
 
 
@@ -80,14 +85,14 @@ def choose_length_penalties(
     if not ordinary:
         return chosen
     single = decide(scorer(ordinary).scores, thresholds)
-    long = scorer(joined(ordinary, _LONG_POST, min(len(ordinary), 1500), random.Random(0)))
-    sizes = np.array([text.count(" ") for text in long.normalised], np.float32)
-    excess = np.log(np.maximum(sizes / scorer.preprocessor.settings.window, 1))[:, None]
+    long = scorer(joined(ordinary, _LONG_POST, min(len(ordinary), 4000), random.Random(0)))
+    sizes = [[text.count(" ")] for text in long.normalised]
+    step = excess(sizes, scorer.preprocessor.settings.window)
     for task, columns in COLUMNS.items():
-        for penalty in np.arange(least, 3.1, 0.25):
+        for penalty in np.arange(least, _LARGEST_PENALTY + 0.1, 0.25):
             chosen[task] = float(penalty)
             flags = decide(
-                probabilities((log_odds(long.scores) - penalty * excess).astype(np.float32)), thresholds
+                probabilities((log_odds(long.scores) - penalty * step).astype(np.float32)), thresholds
             )
             if flags[:, columns].sum() <= 2 * single[:, columns].mean(0).sum() * len(flags):
                 break

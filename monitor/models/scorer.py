@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from monitor.models.bundle import KERAS, TUNED, Bundle
 from monitor.tasks import COLUMNS, LABELS, TASK_OF, TASKS, Floats, Ints, Label, Task, probabilities
@@ -19,6 +19,7 @@ attention by token and task."""
 
 NO_WORDS = "<nothing> "
 _TOKENS_AT_ONCE = 30_000
+_MOST_PENALISED = 8
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Scorer:
                 best[post, index] = own[scores[:, columns].max(1).argmax()]
                 logits[post, columns] = logits[best[post, index], columns]
             # The best of many windows is high by chance alone, so more text needs more evidence.
-            logits[post] -= self._penalties * np.log(sizes[post] / width)
+            logits[post] -= self._penalties * excess(sizes[post], width)
         places = np.column_stack([np.cumsum(lengths) - lengths, lengths, firsts])
         return Scored(probabilities(logits[: len(texts)]), normalised, attention, best, places)
 
@@ -107,6 +108,12 @@ class Scorer:
             logits.append(np.hstack([answer[0] for answer in answers]))
             attention.append(np.hstack([answer[1] for answer in answers]))
         return np.vstack(logits), np.vstack(attention)
+
+
+def excess(tokens: ArrayLike, width: int) -> Floats:
+    """What a length penalty is multiplied by. It is bounded, or the longest posts could never be flagged."""
+    logarithm: Floats = np.log(np.clip(np.divide(tokens, width, dtype=np.float32), 1, _MOST_PENALISED))
+    return logarithm
 
 
 def _later_starts(size: int, width: int) -> Iterator[int]:

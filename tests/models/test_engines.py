@@ -35,8 +35,7 @@ def test_scores_do_not_depend_on_the_batch(bundle, engine):
     assert np.abs(together - np.vstack([scorer([text]).scores for text in texts])).max() < 1e-4
 
 
-def test_a_reaction_in_the_last_sentence_of_a_long_post_is_found():
-    bundle = Bundle.open("distilled")
+def test_a_reaction_in_the_last_sentence_of_a_long_post_is_found(bundle):
     ordinary = " ".join(random.Random(0).sample(TEXTS[:150], 40))[:2000]
     scored = Scorer.of(bundle)([ordinary, f"{ordinary}. {REACTION}"])
     assert decide(scored.scores, bundle.manifest.thresholds)[:, LABELS.index("adr")].tolist() == [False, True]
