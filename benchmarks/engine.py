@@ -15,15 +15,15 @@ from monitor.text.preprocessor import Preprocessor
 from trainer.evaluation.report import table
 
 
-def rate(run, batches):
-    """Posts per CPU-second in the best of three passes."""
-    seconds = []
-    for _ in range(3):
-        began = time.thread_time()
-        for batch in batches:
+def rates(engines, batches):
+    """Posts per CPU-second for each engine. They take turns, so a busy host slows them alike."""
+    seconds = dict.fromkeys(engines, 0.0)
+    for batch in batches * 4:
+        for name, run in engines.items():
+            began = time.thread_time()
             run(*batch)
-        seconds.append(time.thread_time() - began)
-    return sum(len(lengths) for _, lengths in batches) / min(seconds)
+            seconds[name] += time.thread_time() - began
+    return {name: 4 * sum(len(lengths) for _, lengths in batches) / own for name, own in seconds.items()}
 
 
 def measure(name, texts, folder):
@@ -46,8 +46,8 @@ def measure(name, texts, folder):
         for rows in (32, 128, 512)
     }
     assert np.abs(stocks["float32", 128](*batches[0]) - tuned(*batches[0])[0]).mean() < 0.1
-    best, setting = max((rate(stock, batches), setting) for setting, stock in stocks.items())
-    ours = rate(tuned, batches)
+    measured = rates(stocks | {"tuned": tuned}, batches)
+    ours, (best, setting) = measured["tuned"], max((measured[setting], setting) for setting in stocks)
     return [
         f"{name}: {network}",
         f"{best:,.0f} ({setting[0]}, {setting[1]} rows)",

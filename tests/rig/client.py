@@ -6,9 +6,9 @@ import uuid
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
-    ConsumerGroupTopicPartitions,
     IsolationLevel,
     KafkaError,
+    KafkaException,
     Producer,
     TopicPartition,
 )
@@ -42,6 +42,7 @@ class Site:
             "topic_prefix": self.name,
         }
         self.options = self.connection | {"group": self.name}
+        self._askers = {}
         kafka.create(self.input, partitions, **config)
 
     def producer(self, **config):
@@ -129,12 +130,18 @@ class Site:
 
     def committed(self, group=None):
         """The sum of a group's committed offsets."""
-        (answer,) = self.kafka.admin.list_consumer_group_offsets(
-            [ConsumerGroupTopicPartitions(group or self.name)]
-        ).values()
-        if answer.exception():  # The coordinator is loading or moving.
+        # The admin client's call for this can crash librdkafka while the coordinator is being chosen.
+        group = group or self.name
+        if group not in self._askers:
+            config = {"bootstrap.servers": self.kafka.servers, "group.id": group, "log_level": 0}
+            self._askers[group] = Consumer(
+                config | {"isolation.level": "read_uncommitted", "reconnect.backoff.max.ms": 500}
+            )
+        partitions = [TopicPartition(self.input, partition) for partition in range(self.partitions)]
+        try:
+            return sum(max(own.offset, 0) for own in self._askers[group].committed(partitions, 30))
+        except KafkaException:  # The coordinator is loading or moving.
             return 0
-        return sum(max(own.offset, 0) for own in answer.result().topic_partitions)
 
 
 def flagged(events):
