@@ -76,7 +76,5 @@ def write_bundle(
     )
     folder.chmod(0o755)
     folder.rename(out)
-    say(
-        f"wrote {out}; validation F1: "
-        + (", ".join(f"{task} {value}" for task, value in f1.items()) or "none")
-    )
+    scores = ", ".join(f"{task} {value}" for task, value in f1.items())
+    say(f"wrote {out}" + (f"; validation F1: {scores}" if scores else ""))
