@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
-from kafka.errors import KafkaError
+from kafka.errors import KafkaError, KafkaTimeoutError
 
 from monitor.errors import Problem
 from monitor.posts.reader import LARGEST_RECORD
 from monitor.settings import Settings
 from monitor.stream.failures import translated
-from monitor.stream.internals import close_at_once, receive_in_bulk
+from monitor.stream.internals import close_at_once, receive_in_bulk, retry_unsent_requests
 
 Client = Any
 TRANSACTION_TIMEOUT_MS = 10_000
@@ -25,10 +25,17 @@ def flush(producer: Client) -> None:
     """Send what is waiting. Only the futures tell the outcome.
 
     The client's flush() returns normally after failed writes, and raises as soon as a batch is
-    split for a topic that takes only smaller ones.
+    split for a topic that takes only smaller ones. After a leader is lost, its sending thread can
+    sleep until the batches expire, so each half second a new flush wakes it.
     """
-    with suppress(KafkaError):
-        producer.flush()
+    for _ in range(2 * DELIVERY_SECONDS):
+        try:
+            producer.flush(0.5)
+        except KafkaTimeoutError:
+            continue
+        except KafkaError:
+            pass
+        return
 
 
 def offsets_at(consumer: Client, partitions: list[TopicPartition], time: float) -> dict[TopicPartition, int]:
@@ -81,8 +88,11 @@ class Cluster:
             "delivery_timeout_ms": DELIVERY_SECONDS * 1000,
             "max_block_ms": 15_000,
             "retry_backoff_ms": 20,
+            # It does not ask for a new leader when the old one refuses connections.
+            "metadata_max_age_ms": 3000,
         }
         producer = self._open(KafkaProducer, defaults | options)
+        retry_unsent_requests(producer)
         try:
             yield producer
         finally:

@@ -1,9 +1,10 @@
 """What kafka-python has no option for. These reach inside it, hence its narrow version range."""
 
+import time
 from contextlib import suppress
 from typing import Any
 
-from kafka.errors import KafkaError
+from kafka.errors import KafkaConnectionError, KafkaError
 from kafka.net.transport import KafkaTCPTransport
 from kafka.protocol.frame import KafkaBytes
 
@@ -19,6 +20,24 @@ def receive_in_bulk() -> None:
 def fetch_when(consumer: Any, *, has_bytes: int, or_after_ms: int) -> None:
     """Change `fetch_min_bytes` and `fetch_max_wait_ms` from the next request on."""
     consumer._fetcher.config.update(fetch_min_bytes=has_bytes, fetch_max_wait_ms=or_after_ms)
+
+
+def retry_unsent_requests(producer: Any) -> None:
+    """It drops a transaction's request if the coordinator refuses to connect, and the caller waits for ever.
+
+    It does retry when `await_ready` returns False instead of raising.
+    """
+    client = producer._sender._client
+    await_ready = client.await_ready
+
+    def is_ready(*node: object, **timeout: object) -> bool:
+        try:
+            return bool(await_ready(*node, **timeout))
+        except KafkaConnectionError:
+            time.sleep(0.1)
+            return False
+
+    client.await_ready = is_ready
 
 
 def close_at_once(producer: Any) -> None:
