@@ -18,7 +18,7 @@ Engine = Callable[[list[str], Ints], tuple[Floats, Floats]]
 attention by token and task."""
 
 NO_WORDS = "<nothing> "
-_TOKENS_AT_ONCE = 30_000
+_TOKENS_AT_ONCE = 24_000
 _MOST_PENALISED = 8
 
 

@@ -13,12 +13,18 @@ from monitor.errors import Problem
 from monitor.posts.reader import LARGEST_RECORD
 from monitor.settings import Settings
 from monitor.stream.failures import translated
-from monitor.stream.internals import close_at_once, receive_in_bulk, retry_unsent_requests
+from monitor.stream.internals import (
+    close_at_once,
+    give_up_on_transactions_after,
+    receive_in_bulk,
+    retry_unsent_requests,
+)
 
 Client = Any
 TRANSACTION_TIMEOUT_MS = 10_000
 DELIVERY_SECONDS = 30
 receive_in_bulk()
+give_up_on_transactions_after(TRANSACTION_TIMEOUT_MS + 2000)  # By then the broker has given up too.
 
 
 def flush(producer: Client) -> None:

@@ -43,10 +43,7 @@ class Delivery:
                 raise
 
     def deliver(self, messages: Sequence[Message], reached: dict[int, int], source: Source) -> None:
-        """Commit both or, after any error, start again from the committed offsets.
-
-        Blocks for as long as the broker is away.
-        """
+        """Commit both or, after any error, start again from the committed offsets."""
         producer, topic = self._producer, self._settings.input_topic
         offsets = {TopicPartition(topic, p): OffsetAndMetadata(at) for p, at in reached.items()}
         with translated("publishing"):

@@ -4,8 +4,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from kafka.errors import KafkaConnectionError, KafkaError
+from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError
 from kafka.net.transport import KafkaTCPTransport
+from kafka.producer.transaction_manager import TransactionalRequestResult
 from kafka.protocol.frame import KafkaBytes
 
 _receive_in_pieces = KafkaTCPTransport._sock_recv
@@ -20,6 +21,18 @@ def receive_in_bulk() -> None:
 def fetch_when(consumer: Any, *, has_bytes: int, or_after_ms: int) -> None:
     """Change `fetch_min_bytes` and `fetch_max_wait_ms` from the next request on."""
     consumer._fetcher.config.update(fetch_min_bytes=has_bytes, fetch_max_wait_ms=or_after_ms)
+
+
+def give_up_on_transactions_after(milliseconds: int) -> None:
+    """The calls that start, commit and abort have no timeout, and a lost broker can leave them waiting."""
+    wait = TransactionalRequestResult.wait
+
+    def bounded(result: Any, timeout_ms: int = milliseconds) -> bool:
+        if not wait(result, timeout_ms):
+            raise KafkaTimeoutError("the transaction's coordinator did not answer")
+        return True
+
+    TransactionalRequestResult.wait = bounded
 
 
 def retry_unsent_requests(producer: Any) -> None:

@@ -19,7 +19,7 @@ _TOKEN = re.compile(
 _HASHTAG = re.compile(r"#\w+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _STRETCHED = re.compile(r"(.)\1\1+")
-_REMEMBERED_CHUNKS = 85_000
+_REMEMBERED_CHUNKS = 65_000
 _LONGEST_REMEMBERED = 40
 
 

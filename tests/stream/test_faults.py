@@ -1,4 +1,3 @@
-import threading
 import time
 from collections import Counter
 from types import SimpleNamespace
@@ -49,14 +48,16 @@ def test_a_batch_from_an_earlier_generation_is_refused(site):
         assert (site.committed(), site.records("adr")) == (8, [])
 
 
-def test_a_commit_that_cannot_reach_its_coordinator_is_tried_again(site):
+def test_a_commit_that_cannot_reach_its_coordinator_is_given_up(site):
     source = SimpleNamespace(membership=ConsumerGroupMetadata(site.name, -1, "", None), positions={})
     with Delivery.opened(Cluster(Settings(**site.options)), site.name) as delivery:
         site.kafka.kill()
-        threading.Thread(target=delivery.deliver, args=([], {0: 7}, source), daemon=True).start()
-        site.kafka.start()
-        until(lambda: source.positions)
-    assert site.committed() == 7
+        try:
+            with pytest.raises(Interrupted, match="did not answer"):
+                delivery.deliver([], {0: 7}, source)
+        finally:
+            site.kafka.start()
+    assert (source.positions, site.committed()) == ({}, 0)
 
 
 def test_a_refused_write_stops_the_worker_and_loses_nothing(site):
