@@ -83,7 +83,7 @@ def rebuild(events):
     with Kafka(quick_start=False) as kafka:
         site = Site(kafka)
         for channel in ("adr", "volume"):
-            kafka.create(f"{site.name}.{channel}", 4)
+            kafka.create(f"{site.name}.{channel}", 4, retention_ms=-1)
         producer = site.producer(linger_ms=50)
         for number, (written, drug) in enumerate(
             zip(times.tolist(), rng.zipf(1.3, events) % 1000, strict=True)

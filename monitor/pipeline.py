@@ -52,31 +52,29 @@ class Pipeline:
         scored = self._scorer([post.text for post in reading.posts])
         return Verdicts(reading, scored, decide(scored.scores, self.thresholds))
 
-    def events(self, verdicts: Verdicts) -> dict[int, list[Event]]:
-        """The events of each flagged post, by its place in the batch."""
+    def events(self, verdicts: Verdicts) -> Iterator[tuple[int, list[Event]]]:
+        """Each flagged post's place in the batch, and its events. They are large, so do not keep them."""
         labels: dict[int, list[Label]] = defaultdict(list)
         for row, column in np.argwhere(verdicts.flags).tolist():
             labels[row].append(LABELS[column])
         origins, posts = verdicts.reading.origins, verdicts.reading.posts
-        return {
-            row: list(self._composer.events(origins[row], posts[row], own, verdicts.scored, row))
-            for row, own in labels.items()
-        }
+        for row, own in labels.items():
+            yield row, list(self._composer.events(origins[row], posts[row], own, verdicts.scored, row))
 
     def messages(self, verdicts: Verdicts, dead_letter_room: int) -> list[Message]:
         """All that a batch publishes."""
-        reading, flagged = verdicts.reading, self.events(verdicts)
+        reading = verdicts.reading
         room = dead_letter_room if self._settings.include_text else 0
         retractions = [retraction(record, withdrawal) for record, withdrawal in reading.withdrawals]
         messages = [message("retractions", event.case, event) for event in retractions]
         messages += [
-            message(event.task, event.case, event) for events in flagged.values() for event in events
+            message(event.task, event.case, event) for _, events in self.events(verdicts) for event in events
         ]
         messages += [dead_letter(record, faults, room) for record, faults in reading.unreadable]
         if self._settings.review_share:
-            for row, (record, post) in enumerate(zip(reading.origins, reading.posts, strict=True)):
-                if row not in flagged and (
-                    sample := self._composer.sample(record, post, verdicts.scored, row)
+            for row in np.flatnonzero(~verdicts.flags.any(1)).tolist():
+                if sample := self._composer.sample(
+                    reading.origins[row], reading.posts[row], verdicts.scored, row
                 ):
                     messages.append(message("review", sample.case, sample))
         if reading.posts:

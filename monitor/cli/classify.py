@@ -69,7 +69,7 @@ def _results(pipeline: Pipeline, verdicts: Verdicts) -> list[dict[str, Any]]:
     results: list[dict[str, Any]] = [
         {"id": post.id, "flags": (), "scores": verdicts.scored.named(row)} for row, post in enumerate(posts)
     ]
-    for row, events in pipeline.events(verdicts).items():
+    for row, events in pipeline.events(verdicts):
         results[row] |= {
             "flags": [event.label for event in events],
             "text": events[0].post.text,
