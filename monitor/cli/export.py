@@ -46,13 +46,8 @@ def export_events(
                     time = event.post.created_at
                     if (not since or since <= time) and (not until or time < until):
                         ledger.replaced_by(event)
-                        ledger.add(
-                            event,
-                            rows_of(
-                                event,
-                                [event.task] if isinstance(event, Event) and not other_tasks else wanted,
-                            ),
-                        )
+                        asked = [event.task] if isinstance(event, Event) and not other_tasks else wanted
+                        ledger.add(event, rows_of(event, asked))
     rows = in_order(row for own in ledger for row in own)
     try:
         with output.open("xb") if output else sys.stdout.buffer as sheet:

@@ -36,7 +36,8 @@ class Summariser:
                 run = self._runs[summary.partition]
                 if summary.first <= run.first < summary.next <= extents[summary.partition].stop:
                     # One that retention has begun to delete goes whole, as its events are going too.
-                    self.usable += [summary] * (summary.first == run.first)
+                    if summary.first == run.first:
+                        self.usable.append(summary)
                     run.first = summary.next
         self.starts = [run.first for run in self._runs]
         """By partition, the first offset that is left to read."""

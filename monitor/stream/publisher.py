@@ -21,9 +21,8 @@ class Publisher:
         self._producer, self._name, self._partitions = producer, name, topic.partitions
         self._pending: deque[tuple[Any, int]] = deque()
         self._in_flight = 0
-        self._turn = (
-            random.randrange(topic.partitions) * _RUN
-        )  # Small files must not all go to one partition.
+        # Small files must not all go to one partition.
+        self._turn = random.randrange(topic.partitions) * _RUN
         self.room = topics.room_in(topic)
         self.acknowledged = 0
 
