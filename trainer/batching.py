@@ -10,3 +10,9 @@ def by_length(lengths: ArrayLike, size: int, rng: np.random.Generator) -> list[N
     order = np.argsort(jittered)
     batches = [order[start : start + size] for start in range(0, len(order), size)]
     return [batches[index] for index in rng.permutation(len(batches))]
+
+
+def of_one_length(lengths: ArrayLike, size: int) -> list[NDArray[np.intp]]:
+    """Row numbers in batches that need no padding."""
+    groups = [np.flatnonzero(np.equal(lengths, length)) for length in np.unique(lengths)]
+    return [rows[start : start + size] for rows in groups for start in range(0, len(rows), size)]

@@ -41,7 +41,8 @@ def _corpus(files: dict[str, Any]) -> "Corpus":
     from trainer.datasets import read_labelled, read_texts
 
     labelled = read_labelled({task: files[task] for task in TASKS}, files["reviewed"])
-    return Corpus(*labelled.split(), read_texts(files["ordinary"]), read_texts(files["unlabelled"]))
+    unlabelled = [read_texts([path]) for path in files["unlabelled"]]
+    return Corpus(*labelled.split(), read_texts(files["ordinary"]), unlabelled)
 
 
 @click.group(cls=Commands, extra="train")
@@ -53,7 +54,9 @@ def main() -> None:
 @click.argument("out", type=_FOLDER)
 @_texts
 @click.option("--recipe", type=click.Choice(["distilled", "paper"]), help="[default: distilled]")
-@click.option("--teacher", type=_FOLDER, help="A folder from `teach`, for the distilled recipe.")
+@click.option(
+    "--teacher", type=_FOLDER, multiple=True, help="A folder from `teach`, to distil from. Repeatable."
+)
 @click.option("--vectors", type=_FILE, help="GloVe text file, in place of pretraining.")
 @click.option("--from", "start", metavar="BUNDLE", help="Go on from this bundle.")
 @click.option("--epochs", type=click.IntRange(1), help="In place of the recipe's.")
@@ -65,7 +68,7 @@ def main() -> None:
 def fit(
     out: Path,
     recipe: str | None,
-    teacher: Path | None,
+    teacher: tuple[Path, ...],
     vectors: Path | None,
     start: str | None,
     epochs: int | None,
@@ -91,7 +94,7 @@ def fit(
             out,
             corpus,
             recipe or "distilled",
-            teacher=teacher,
+            teachers=teacher,
             glove=vectors,
             epochs=epochs,
             folds=folds or 0,
@@ -108,17 +111,24 @@ def fit(
     show_default=True,
     help="A Hugging Face name or folder.",
 )
+@click.option("--writer", metavar="NAME", help="A language model, such as GPT-2, to write more texts.")
 @click.option("--epochs", type=click.IntRange(1), default=2, show_default=True)
 @click.option(
     "--texts", type=click.IntRange(1), default=160_000, show_default=True, help="How many to score."
 )
 def teach(
-    folder: Path, pretrained: str, epochs: int, texts: int, seed: int, **files: tuple[Path, ...]
+    folder: Path,
+    pretrained: str,
+    writer: str | None,
+    epochs: int,
+    texts: int,
+    seed: int,
+    **files: tuple[Path, ...],
 ) -> None:
     """Fine-tune a transformer and score texts with it. Run it again to resume."""
     from trainer import teaching
 
-    teaching.teach(_corpus(files), folder, pretrained, epochs, texts, seed)
+    teaching.teach(_corpus(files), folder, pretrained, writer, epochs, texts, seed)
 
 
 @main.command()

@@ -10,12 +10,17 @@ from trainer.examples import ABOUT_VACCINES, Examples, held_out
 
 @dataclass(frozen=True)
 class Corpus:
-    """`ordinary` is everyday talk, and `unlabelled` is talk about health."""
+    """`ordinary` is everyday talk, and `unlabelled_files` hold talk about health."""
 
     train: Examples
     validation: Examples
     ordinary: list[str]
-    unlabelled: list[str]
+    unlabelled_files: list[list[str]]
+
+    @cached_property
+    def unlabelled(self) -> list[str]:
+        """The texts of all the unlabelled files."""
+        return [text for texts in self.unlabelled_files for text in texts]
 
     @cached_property
     def _terms(self) -> tuple[Terms, Terms]:

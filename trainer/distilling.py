@@ -1,8 +1,7 @@
 """The default recipe: one encoder for all four tasks, taught by a teacher and by the labels."""
 
 import random
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -22,7 +21,7 @@ from trainer.transfer import NEAR_TOPIC
 from trainer.tuning import calibrate, choose_thresholds
 from trainer.vectors import commonest, start_from
 
-_MINED_FROM = 250_000
+_MINED_FROM, _MINING_EPOCHS = 90_000, 4
 
 
 def distil(
@@ -44,46 +43,54 @@ def distil(
     student = Student(build(vocabulary, TASKS, recipe.shape), vocabulary, TASKS, preprocessor)
     start_from(vectors, student.model, vocabulary, taught_words)
 
-    labelled, augment = corpus.train.with_implied(), Augmenter(corpus, draws)
-    naming = labelled[
-        np.array([bool(corpus.drugs.find(text)) for text in labelled.texts]) & (labelled.targets[:, 0] == 1)
-    ]
+    augment = Augmenter(corpus, draws)
 
-    def lesson(own: Examples = labelled, mined: Sequence[Examples] = ()) -> Lesson:
-        # Names that the texts lack, so that the lexicon and the pieces of words carry weight.
-        names = draws.sample(lexicon, 500) + [
-            augment.misspelt(name) for name in draws.choices(corpus.drug_names, k=300)
-        ]
-        renamed = naming.sample(len(labelled) // 10, rng)
-        renamed = Examples(
-            [augment.renamed(text, draws.choice(names)) for text in renamed.texts], renamed.targets
-        )
-        written = patterned(corpus.drug_names * 3 + names, 30, draws)
-        known = [renamed, written, negatives.sample(recipe.ordinary, rng)]
-        padded = Examples.join(
-            [
-                written.sample(700, rng),
-                negatives.sample(recipe.ordinary // 20, rng),
-                labelled.sample(len(labelled) // 30, rng),
-            ]
-        )
-        known.append(_amid(padded, negatives.texts, draws))
-        return Lesson.of([own, *known, *mined], [taught])
+    def lessons() -> Iterator[Lesson]:
+        mined: list[Examples] = []
+        for left in range(recipe.schedule.epochs, 0, -1):
+            if left <= min(_MINING_EPOCHS, recipe.schedule.epochs - 1):
+                mined.append(_nearly_flagged(student, negatives, rng))
+            scored = taught.sample(recipe.taught, rng)
+            ordinary = negatives.sample(max(recipe.ordinary, len(scored) // 12), rng)
+            yield Lesson.of([*_known(corpus, ordinary, lexicon, draws, rng), *mined * 2], [scored])
 
-    student.train(lesson, Lesson.of([corpus.validation]), recipe.schedule, rng)
-    # One more epoch, in small steps, with the ordinary posts that it comes nearest to flagging.
-    candidates = Examples.negatives(
-        t for t in negatives.sample(_MINED_FROM, rng).texts if not NEAR_TOPIC.search(t)
-    )
-    mined = candidates[student.scores(candidates.texts).max(1) > 0.1]
-    # A stream names other drugs than the labelled files, and scores are lower for those.
-    varied = Examples.join([augment.some_renamed(labelled, share) for share in (0.5, 1)])
-    last = replace(recipe.schedule, epochs=1, rate=recipe.schedule.rate / 3)
-    student.train(lambda: lesson(varied, [mined] * 2), Lesson.of([corpus.validation]), last, rng)
+    student.train(lessons().__next__, Lesson.of([corpus.validation]), recipe.schedule, rng)
     validation = Examples.join([augment.some_renamed(corpus.validation, share) for share in (0, 1, 1, 1)])
     calibrate(student.model, student.scores(validation.texts), validation)
     scores = student.scores(validation.texts)
     return student, choose_thresholds(scores, validation, student.scores(corpus.negatives[1]))
+
+
+def _known(
+    corpus: Corpus, ordinary: Examples, lexicon: list[str], draws: random.Random, rng: np.random.Generator
+) -> list[Examples]:
+    """One epoch's texts whose answers need no teacher."""
+    labelled, augment = corpus.train.with_implied(), Augmenter(corpus, draws)
+    # Names that the texts lack, so that the lexicon and the pieces of words carry weight.
+    names = draws.sample(lexicon, 500) + [
+        augment.misspelt(name) for name in draws.choices(corpus.drug_names, k=300)
+    ]
+    naming = labelled[
+        np.array([bool(corpus.drugs.find(text)) for text in labelled.texts]) & (labelled.targets[:, 0] == 1)
+    ].sample(len(labelled) // 5, rng)
+    renamed = Examples([augment.renamed(text, draws.choice(names)) for text in naming.texts], naming.targets)
+    written = patterned(corpus.drug_names * 3 + names, 60, draws)
+    padded = Examples.join(
+        [
+            written.sample(2000, rng),
+            ordinary[: len(ordinary) // 20],
+            labelled.sample(len(labelled) // 15, rng),
+        ]
+    )
+    # A stream names other drugs than the labelled files, so a post must not be judged by its drug.
+    varied = augment.some_renamed(labelled, 0.5)
+    return [varied, renamed, written, ordinary, _amid(padded, corpus.negatives[0], draws)]
+
+
+def _nearly_flagged(student: Student, negatives: Examples, rng: np.random.Generator) -> Examples:
+    drawn = negatives.sample(_MINED_FROM, rng).texts
+    candidates = Examples.negatives(text for text in drawn if not NEAR_TOPIC.search(text))
+    return candidates[student.scores(candidates.texts).max(1) > 0.1]
 
 
 def _amid(examples: Examples, ordinary: list[str], rng: random.Random) -> Examples:

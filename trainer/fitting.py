@@ -1,5 +1,6 @@
 """From a corpus to a bundle, by one of the recipes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from trainer.distilling import distil
 from trainer.examples import Examples
 from trainer.finish import check_free, write_bundle
 from trainer.recipes import CONTINUED, DISTILLED, PAPER
-from trainer.teaching import read_scores, read_words
+from trainer.taught import read_scores, read_words
 from trainer.vectors import pretrain, read_glove
 
 
@@ -26,7 +27,7 @@ def fit(
     corpus: Corpus,
     recipe_name: str,
     *,
-    teacher: Path | None = None,
+    teachers: Sequence[Path] = (),
     glove: Path | None = None,
     epochs: int | None = None,
     folds: int = 0,
@@ -39,7 +40,7 @@ def fit(
             raise Problem(f"too few posts labelled for {task}; give --{task} FILE, or go on --from a bundle")
     recipe = PAPER if recipe_name == "paper" else DISTILLED
     recipe = replace(recipe, schedule=replace(recipe.schedule, epochs=epochs or recipe.schedule.epochs))
-    taught = read_scores(teacher) if teacher else Examples.unlabelled([])
+    taught = Examples.join([read_scores(teacher) for teacher in teachers])
     texts = corpus.train.texts + corpus.unlabelled + corpus.ordinary
     texts = [texts[at] for at in rng.permutation(len(texts))]
     vectors = (
@@ -54,7 +55,7 @@ def fit(
         students = {str(task): paper.train_task(task, corpus, recipe, vectors, rng) for task in TASKS}
         write_bundle(out, students, paper.THRESHOLDS, corpus, corpus.describe(), penalties=0.0)
     else:
-        taught_words = read_words(teacher) if teacher else None
+        taught_words = read_words(teachers[0]) if teachers else None
         student, thresholds = distil(corpus, taught, taught_words, recipe, vectors, rng)
         data = f"{corpus.describe()}, {len(taught)} texts scored by a teacher"
         write_bundle(out, {"shared": student}, thresholds, corpus, data, penalties=0.5)

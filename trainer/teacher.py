@@ -6,95 +6,73 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
 from monitor.tasks import COLUMNS, LABELS, Floats, probabilities
 from monitor.text.folding import fold
 from monitor.text.preprocessor import LINK
-from trainer.batching import by_length
+from trainer.batching import by_length, of_one_length
 from trainer.examples import Examples
-from trainer.progress import progress
+from trainer.finetuning import AT_ONCE, DEVICE, Tuned, padded
 
 _LINK = re.compile(LINK)
 _MENTIONS = re.compile(r"(?:@\w+ ?)+")
-_BATCH = 32
-_LEARNING_RATE = 4e-5
-_CHECKPOINT_STEPS = 200
-# The share of training after which the lower layers are frozen, which saves a third of each step.
-_LOWER_HALF_SETTLED = 0.15
+_BATCH = 64
+_RATE_BY_DEPTH = 4.8e-4
+"""Divided by the number of layers, since deeper encoders diverge sooner."""
 
 
 class Teacher:
-    """Mean-pooled encoder with one linear output a label. Runs on a GPU if there is one."""
+    """Mean-pooled encoder with one linear output a label."""
 
     def __init__(self, pretrained: str, checkpoint: Path, seed: int) -> None:
         torch.manual_seed(seed)
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._checkpoint, self._seed = checkpoint, seed
+        self._seed = seed
         self._tokenizer = AutoTokenizer.from_pretrained(pretrained)
         self._encoder = AutoModel.from_pretrained(pretrained, attention_probs_dropout_prob=0.0)
         self._encoder.embeddings.requires_grad_(False)
         self._output = torch.nn.Linear(self._encoder.config.hidden_size, len(LABELS))
-        self._network = torch.nn.ModuleList([self._encoder, self._output]).to(self._device)
-        self._saved = torch.load(checkpoint, self._device) if checkpoint.exists() else {}
-        if self._saved:
-            self._network.load_state_dict(self._saved.pop("network"))
+        self._tuned = Tuned(torch.nn.ModuleList([self._encoder, self._output]), checkpoint)
 
-    def fit(self, examples: Examples, epochs: int) -> None:
-        """Fine-tune, going on from the checkpoint if there is one."""
+    def fit(self, epochs: Sequence[Examples]) -> None:
+        """Fine-tune on each epoch's examples, going on from the checkpoint if there is one."""
+        if self._tuned.finished:
+            return
+        examples, rng = Examples.join(epochs), np.random.default_rng(self._seed)
         tokens = self._tokenize(examples.texts)
-        rng = np.random.default_rng(self._seed)
-        lengths = [len(row) for row in tokens]
-        batches = [rows for _ in range(epochs) for rows in by_length(lengths, _BATCH, rng)]
-        optimizer = torch.optim.AdamW(self._network.parameters(), fused=True)
-        if "optimizer" in self._saved:
-            optimizer.load_state_dict(self._saved.pop("optimizer"))
-        self._network.train()
-        for step in progress(range(self._saved.get("step", 0), len(batches)), "teacher: training"):
-            done = (step + 1) / len(batches)
-            if done > _LOWER_HALF_SETTLED:
-                layers = self._encoder.encoder.layer
-                layers[: len(layers) // 2].requires_grad_(False)
-            optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(done / 0.06, (1.01 - done) / 0.95)
-            logits = self._logits([tokens[row] for row in batches[step]])
-            targets = torch.from_numpy(examples.targets[batches[step]]).to(self._device)
-            torch.autograd.backward(_loss(logits, targets))
-            torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
-            optimizer.step()
-            optimizer.zero_grad()
-            if done == 1 or (step + 1) % _CHECKPOINT_STEPS == 0:
-                state = {"network": self._network.state_dict(), "step": step + 1}
-                partial = self._checkpoint.with_suffix(".partial")
-                torch.save(state | ({"optimizer": optimizer.state_dict()} if done < 1 else {}), partial)
-                partial.replace(self._checkpoint)
+        lengths = np.array([len(row) for row in tokens])
+        parts = np.split(np.arange(len(examples)), np.cumsum([len(epoch) for epoch in epochs])[:-1])
+        batches = [part[rows] for part in parts for rows in by_length(lengths[part], _BATCH, rng)]
+
+        def loss(rows: NDArray[np.intp]) -> torch.Tensor:
+            targets = torch.from_numpy(examples.targets[rows]).to(DEVICE)
+            return _loss(self._logits([tokens[row] for row in rows]), targets)
+
+        self._tuned.fit(batches, loss, _RATE_BY_DEPTH / self._encoder.config.num_hidden_layers)
 
     def score(self, texts: Sequence[str]) -> Floats:
         """The five scores of each text."""
         tokens = self._tokenize(texts)
-        order = np.argsort([len(row) for row in tokens])
         logits = np.empty((len(texts), len(LABELS)), np.float32)
-        self._network.eval()
+        self._encoder.eval()
         # One autocast around all batches converts the weights once.
-        with torch.no_grad(), torch.autocast(self._device, torch.bfloat16):
-            for start in range(0, len(order), _BATCH):
-                rows = order[start : start + _BATCH]
+        with torch.no_grad(), torch.autocast(DEVICE, torch.bfloat16):
+            for rows in of_one_length([len(row) for row in tokens], AT_ONCE):
                 logits[rows] = self._logits([tokens[row] for row in rows]).cpu().numpy()
         return probabilities(logits)
 
     def describe(self, words: Sequence[str]) -> Floats:
         """What the encoder makes of each word on its own, averaged over its layers."""
         tokens = self._tokenize(words)
-        lengths = np.array([len(row) for row in tokens])
         vectors = np.empty((len(words), self._encoder.config.hidden_size), np.float32)
-        self._network.eval()
-        with torch.no_grad(), torch.autocast(self._device, torch.bfloat16):
-            for length in np.unique(lengths):
-                same = np.flatnonzero(lengths == length)
-                for rows in np.array_split(same, -(-len(same) // 256)):
-                    batch = torch.tensor([tokens[row] for row in rows], device=self._device)
-                    layers = torch.stack(self._encoder(batch, output_hidden_states=True).hidden_states)
-                    inside = layers[:, :, 1 : max(length - 1, 2)]
-                    vectors[rows] = inside.float().mean((0, 2)).cpu().numpy()
+        self._encoder.eval()
+        with torch.no_grad(), torch.autocast(DEVICE, torch.bfloat16):
+            for rows in of_one_length([len(row) for row in tokens], 256):
+                batch = torch.tensor([tokens[row] for row in rows], device=DEVICE)
+                layers = torch.stack(self._encoder(batch, output_hidden_states=True).hidden_states)
+                inside = layers[:, :, 1 : max(batch.shape[1] - 1, 2)]
+                vectors[rows] = inside.float().mean((0, 2)).cpu().numpy()
         return vectors
 
     def _tokenize(self, texts: Sequence[str]) -> list[list[int]]:
@@ -106,11 +84,11 @@ class Teacher:
         return tokens
 
     def _logits(self, tokens: list[list[int]]) -> torch.Tensor:
-        batch = self._tokenizer.pad({"input_ids": tokens}, return_tensors="pt").to(self._device)
-        with torch.autocast(self._device, torch.bfloat16):
-            states = self._encoder(**batch).last_hidden_state
-        mask = batch["attention_mask"].unsqueeze(-1)
-        with torch.autocast(self._device, enabled=False):
+        batch, present = padded(tokens, self._tokenizer.pad_token_id)
+        with torch.autocast(DEVICE, torch.bfloat16):
+            states = self._encoder(batch, attention_mask=present).last_hidden_state
+        mask = present.unsqueeze(-1)
+        with torch.autocast(DEVICE, enabled=False):
             logits: torch.Tensor = self._output((states.float() * mask).sum(1) / mask.sum(1))
         return logits
 
@@ -119,8 +97,8 @@ def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     """Negative log-likelihood of the answers that are known."""
     total = logits.new_zeros(())
     for columns in COLUMNS.values():
-        known = ~targets[:, columns.start].isnan()
-        own, wanted = logits[known, columns], targets[known, columns]
+        own, wanted = logits[:, columns], targets[:, columns]
         normaliser = torch.nn.functional.pad(own, (0, 1)).logsumexp(1)
-        total = total + (normaliser - (own * wanted).sum(1)).sum()
-    return total / len(logits)
+        losses = normaliser - (own * wanted.nan_to_num()).sum(1)
+        total = total + (losses * ~wanted[:, 0].isnan()).mean()
+    return total

@@ -1,88 +1,92 @@
-"""Trains the teacher and keeps its scores, in a folder from which either can resume."""
+"""Trains a teacher and has it score texts, in a folder from which every step can resume."""
 
 import random
 from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 
-from monitor.errors import Problem
-from monitor.tasks import LABELS, Floats
 from monitor.text.terms import words
+from trainer import taught
+from trainer.augmenting import Augmenter
 from trainer.corpus import Corpus
+from trainer.cues import Cues
 from trainer.examples import Examples
+from trainer.finetuning import AT_ONCE
 from trainer.patterns import patterned
 from trainer.progress import progress
-from trainer.transfer import transfer_texts
+from trainer.teacher import Teacher
+from trainer.transfer import Transfer
+from trainer.writer import Writer
 
-if TYPE_CHECKING:
-    from trainer.teacher import Teacher
-
-CHECKPOINT, PRETRAINED, SCORES, WORDS = "teacher.pt", "pretrained.txt", "scores.jsonl", "words.npz"
-_WORDS = 22_000
-_AT_ONCE = 2048
-
-
-class _Scored(msgspec.Struct):
-    text: str
-    scores: list[float]
+_ORDINARY, _WORDS = 5000, 22_000
+_ROUND = 32 * AT_ONCE
+"""Texts scored between two writes to the folder."""
+_CANDIDATES = 3
+"""New texts made for each that is scored."""
 
 
-def teach(corpus: Corpus, folder: Path, pretrained: str, epochs: int, texts: int, seed: int) -> None:
-    """Fine-tune on the labelled posts, then score `texts` texts for a student."""
-    from trainer.teacher import Teacher  # PyTorch is an optional extra, which `fit` does without.
-
+def teach(
+    corpus: Corpus, folder: Path, pretrained: str, writer: str | None, epochs: int, texts: int, seed: int
+) -> None:
+    """Fine-tune on the labelled posts, then score `texts` texts: the real ones, and then new ones."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / PRETRAINED).write_text(pretrained, "utf-8")
-    rng = random.Random(seed)
-    ordinary = Examples.negatives(corpus.negatives[0]).sample(3600, np.random.default_rng(seed))
-    teacher = Teacher(pretrained, folder / CHECKPOINT, seed)
-    teacher.fit(
-        Examples.join([corpus.train.with_implied(), ordinary, patterned(corpus.drug_names, 12, rng)]), epochs
-    )
+    (folder / taught.PRETRAINED).write_text(pretrained, "utf-8")
+    teacher = Teacher(pretrained, folder / taught.CHECKPOINT, seed)
+    teacher.fit(_lessons(corpus, epochs, seed))
+    if not (folder / taught.WORDS).exists():
+        common = _common_words(corpus)
+        taught.keep_words(folder, common, teacher.describe(common))
 
-    if not (folder / WORDS).exists():
-        keep_words(teacher, corpus, folder)
+    done = set(taught.resume_scores(folder).texts)
 
-    with (folder / SCORES).open("a+b") as kept:
-        kept.seek(0)
-        whole = kept.read().rpartition(b"\n")[0]
-        kept.truncate(len(whole) + bool(whole))
-        done = {msgspec.json.decode(line, type=_Scored).text for line in whole.splitlines()}
-        wanted = [text for text in transfer_texts(corpus, texts, rng) if text not in done]
-        del wanted[max(texts - len(done), 0) :]
-        for start in progress(range(0, len(wanted), _AT_ONCE), "teacher: scoring"):
-            batch = wanted[start : start + _AT_ONCE]
-            scored = map(_Scored, batch, teacher.score(batch).tolist())
-            kept.write(msgspec.json.Encoder().encode_lines(scored))
-            kept.flush()
+    def score(batch: Sequence[str]) -> None:
+        taught.add_scores(folder, batch, teacher.score(batch))
+        done.update(batch)
+
+    transfer = Transfer(corpus, texts, random.Random(seed))
+    real = [text for text in transfer.real if text not in done][: max(texts - len(done), 0)]
+    for start in progress(range(0, len(real), _ROUND), "teacher: scoring real texts"):
+        score(real[start : start + _ROUND])
+    if len(done) >= texts:
+        return
+    makers = [transfer.altered, *([_writing(corpus, folder, writer, seed)] if writer else [])]
+    for _ in progress(range(len(done), texts, _ROUND), "teacher: scoring new texts"):
+        rng, wanted = random.Random(f"{seed} {len(done)}"), min(texts - len(done), _ROUND)
+        made = [text for make in makers for text in make(wanted * _CANDIDATES // len(makers), rng)]
+        if chosen := transfer.doubtful((text for text in made if text not in done), wanted, rng):
+            score(chosen)
 
 
-def keep_words(teacher: "Teacher", corpus: Corpus, folder: Path) -> None:
-    """Store the teacher's vector for each common word."""
+def _lessons(corpus: Corpus, epochs: int, seed: int) -> list[Examples]:
+    """Half the posts get another drug in each epoch, or the teacher would judge a post by its drug."""
+    draws, rng = random.Random(seed), np.random.default_rng(seed)
+    labelled, augment = corpus.train.with_implied(), Augmenter(corpus, draws)
+    ordinary = Examples.negatives(corpus.negatives[0])
+    return [
+        Examples.join(
+            [
+                augment.some_renamed(labelled, 0.5),
+                ordinary.sample(_ORDINARY, rng),
+                patterned(corpus.drug_names, 8, draws),
+            ]
+        )
+        for _ in range(epochs)
+    ]
+
+
+def _common_words(corpus: Corpus) -> list[str]:
     texts = corpus.train.texts * 2 + corpus.unlabelled + corpus.ordinary[:100_000]
-    common = [word for word, _ in Counter(word for text in texts for word in words(text)).most_common(_WORDS)]
-    with (folder / "words.partial").open("wb") as partial:
-        np.savez(partial, words=common, vectors=teacher.describe(common).astype(np.float16))
-    (folder / "words.partial").replace(folder / WORDS)
+    return [word for word, _ in Counter(word for text in texts for word in words(text)).most_common(_WORDS)]
 
 
-def read_words(folder: Path) -> dict[str, Floats]:
-    """The teacher's word vectors, if it has got that far."""
-    if not (folder / WORDS).exists():
-        return {}
-    with np.load(folder / WORDS) as stored:
-        return dict(zip(stored["words"].tolist(), stored["vectors"].astype(np.float32), strict=True))
-
-
-def read_scores(folder: Path) -> Examples:
-    """What the teacher has scored so far."""
-    try:
-        whole = (folder / SCORES).read_bytes().rpartition(b"\n")[0]
-        rows = msgspec.json.Decoder(_Scored).decode_lines(whole)
-    except (OSError, ValueError) as error:
-        raise Problem(f"{folder}: no scores from `rxwatch-train teach`: {error}") from error
-    scores = np.array([row.scores for row in rows], np.float32).reshape(-1, len(LABELS))
-    return Examples([row.text for row in rows], scores)
+def _writing(
+    corpus: Corpus, folder: Path, pretrained: str, seed: int
+) -> Callable[[int, random.Random], list[str]]:
+    """Fine-tune a writer on the real texts, and return the way to get some new ones from it."""
+    scored = taught.read_scores(folder)
+    cues = Cues(corpus, dict(zip(scored.texts, scored.targets.tolist(), strict=True)))
+    writer = Writer(pretrained, folder / "writer.pt")
+    writer.fit([str(cue) for cue in cues.cues], cues.texts, seed)
+    return lambda count, rng: writer.write(cues.draw(count, rng), rng.getrandbits(32))

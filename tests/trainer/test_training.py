@@ -11,14 +11,15 @@ from monitor.models.bundle import MANIFEST
 from monitor.tasks import COLUMNS, LABELS, TASKS
 from tests.rig.daemon import classify, rxwatch
 from trainer.corpus import Corpus
+from trainer.cues import Cues
 from trainer.datasets import read_labelled
 from trainer.evaluation.behaviour import failures
 from trainer.evaluation.judges import Judge
 from trainer.examples import held_out
 from trainer.metrics import calibration_error, curve, intervals, measures
 from trainer.patterns import patterned
-from trainer.teaching import SCORES
-from trainer.transfer import transfer_texts
+from trainer.taught import SCORES
+from trainer.transfer import Transfer
 
 EXAMPLES = patterned(["ibuprofen", "sertraline", "tramadol", "xanax"], 8, random.Random(0))
 
@@ -52,10 +53,10 @@ def test_the_distilled_recipe_learns_and_is_seeded(files, tmp_path):
         json.dumps({"text": "xanax made me dizzy", "scores": [0.9, 0.5, 0.2, 0.8, 0]}) + '\n{"cut'
     )
     for name in ("one", "two"):
-        train("fit", tmp_path / name, epochs=3, teacher=tmp_path, **files)
+        train("fit", tmp_path / name, "--teacher", tmp_path, epochs=3, teacher=tmp_path, **files)
     manifest = json.loads((tmp_path / "one" / MANIFEST).read_text())
     assert min(manifest["validation_f1"].values()) > 0.7
-    assert "1 texts scored by a teacher" in manifest["data"]
+    assert "2 texts scored by a teacher" in manifest["data"]
     one, two = (Judge.open(str(tmp_path / name)).scores(EXAMPLES.texts) for name in ("one", "two"))
     assert np.array_equal(one, two)
     assert "exists" in rxwatch("fit", tmp_path / "one", program="rxwatch-train", **files).stderr
@@ -119,9 +120,20 @@ def test_labels_may_be_numbers_or_names(tmp_path):
 
 
 def test_the_teacher_scores_nothing_from_the_validation_tenth():
-    texts = transfer_texts(Corpus(*EXAMPLES.split(), [], EXAMPLES.texts), 2000, random.Random(0))
-    assert len(set(texts)) == 2000
-    assert not any(map(held_out, texts))
+    rng = random.Random(0)
+    transfer = Transfer(Corpus(*EXAMPLES.split(), [], [EXAMPLES.texts]), 2000, rng)
+    new = transfer.doubtful(transfer.altered(1500, rng), 500, rng)
+    assert len(set(new)) == 500
+    assert transfer.real
+    assert not any(map(held_out, transfer.real + new))
+
+
+def test_an_unlabelled_file_is_cued_by_how_much_it_is_about_drugs():
+    files = [["metformin upset my stomach"], [f"hospital {n} opens" for n in range(50)]]
+    scores = dict.fromkeys(files[1], (0, 0, 0, 0, 0)) | {files[0][0]: (1, 0, 0.2, 0.8, 0)}
+    cues = Cues(Corpus(EXAMPLES[:0], EXAMPLES[:0], [], files), scores)
+    assert cues.texts == files[0] + files[1]
+    assert set(cues.draw(100, random.Random(0))) == {"0: drug adr; metformin\n"}
 
 
 def test_measures_micro_average_and_count_a_wrong_class_twice():

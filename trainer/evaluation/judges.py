@@ -9,7 +9,7 @@ from monitor.events.decisions import Flags, decide
 from monitor.models.bundle import Bundle
 from monitor.models.scorer import EngineName, Scorer
 from monitor.tasks import TASKS, Floats, Task
-from trainer.teaching import CHECKPOINT, PRETRAINED
+from trainer.taught import CHECKPOINT, PRETRAINED
 
 
 @dataclass(frozen=True)
