@@ -1,4 +1,4 @@
-"""Holds the shipped bundles and tables to their targets on the test files. Exits 1 on a new miss."""
+"""Holds the shipped bundles and tables to their targets on the test files. Exits 1 on a miss."""
 
 import sys
 from collections import Counter
@@ -17,8 +17,6 @@ from trainer.terms.spans import agreement
 
 F1 = {"distilled": (0.94, 0.72, 0.53, 0.85), "paper": (0.88, 0.64, 0.40, 0.80)}
 ORDINARY_FLAGGED = {"distilled": (0.003, 0.001, 0.0005, 0.0005), "paper": (0.01,) * 4}
-SHORT = {"distilled adr: F1": 0.506, "paper adr: ordinary posts flagged": 0.0125}
-"""Targets that the shipped bundles miss, with what they reach. Delete an entry once it is met."""
 
 
 def bundle_checks(name, folder, timeline):
@@ -74,12 +72,9 @@ def payload_checks(folder):
     yield "real payloads read", outcomes.total() - outcomes["dead_letter"], "at least", max(len(lines) - 1, 1)
 
 
-def verdict(what, value, way, target):
-    """A known shortfall is shown as one, and fails if it gets worse."""
-    sign = 1 if way == "at least" else -1
-    if sign * value >= sign * target:
-        return "ok"
-    return "SHORT, no worse than shipped" if sign * value >= sign * SHORT.get(what, target) else "FAILED"
+def verdict(value, way, target):
+    """Whether a figure keeps to its bound."""
+    return "ok" if (value >= target if way == "at least" else value <= target) else "FAILED"
 
 
 if __name__ == "__main__":
@@ -88,7 +83,7 @@ if __name__ == "__main__":
     checks = [check for bundle in F1 for check in bundle_checks(bundle, data / "labelled", stream)]
     checks += [*term_checks(data / "labelled", stream), *payload_checks(data / "payloads")]
     rows = [
-        [what, f"{value:.4f}", f"{way} {bound}", verdict(what, value, way, bound)]
+        [what, f"{value:.4f}", f"{way} {bound}", verdict(value, way, bound)]
         for what, value, way, bound in checks
     ]
     table(["check", "measured", "target", ""], rows)

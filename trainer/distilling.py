@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -21,7 +22,7 @@ from trainer.transfer import NEAR_TOPIC
 from trainer.tuning import calibrate, choose_thresholds
 from trainer.vectors import commonest, start_from
 
-_MINED_FROM, _MINING_EPOCHS = 90_000, 4
+_MINING_EPOCHS, _MINED_REPEATS = 4, 6
 
 
 def distil(
@@ -44,17 +45,30 @@ def distil(
     start_from(vectors, student.model, vocabulary, taught_words)
 
     augment = Augmenter(corpus, draws)
+    off_topic = [text for text in negatives.texts if not NEAR_TOPIC.search(text)]
+
+    def lesson(mined: list[Examples], most_taught: int) -> Lesson:
+        scored = taught.sample(most_taught, rng)
+        ordinary = negatives.sample(max(recipe.ordinary, len(scored) // 12), rng)
+        return Lesson.of([*_known(corpus, ordinary, lexicon, draws, rng), *mined], [scored])
 
     def lessons() -> Iterator[Lesson]:
-        mined: list[Examples] = []
+        mined = []
         for left in range(recipe.schedule.epochs, 0, -1):
             if left <= min(_MINING_EPOCHS, recipe.schedule.epochs - 1):
-                mined.append(_nearly_flagged(student, negatives, rng))
-            scored = taught.sample(recipe.taught, rng)
-            ordinary = negatives.sample(max(recipe.ordinary, len(scored) // 12), rng)
-            yield Lesson.of([*_known(corpus, ordinary, lexicon, draws, rng), *mined * 2], [scored])
+                mined.append(_nearly_flagged(student, draws.sample(off_topic, len(off_topic) // 4)))
+            yield lesson(mined * 2, recipe.taught)
 
     student.train(lessons().__next__, Lesson.of([corpus.validation]), recipe.schedule, rng)
+    # Most false flags take a rare word for a drug. Altered ordinary posts give more such cases to learn from.
+    mined = _nearly_flagged(student, off_topic + [augment(off_topic) for _ in off_topic])
+    last = replace(recipe.schedule, epochs=1, rate=recipe.schedule.rate / 6)
+    student.train(
+        lambda: lesson([mined] * _MINED_REPEATS, recipe.taught // 3),
+        Lesson.of([corpus.validation]),
+        last,
+        rng,
+    )
     validation = Examples.join([augment.some_renamed(corpus.validation, share) for share in (0, 1, 1, 1)])
     calibrate(student.model, student.scores(validation.texts), validation)
     scores = student.scores(validation.texts)
@@ -87,10 +101,8 @@ def _known(
     return [varied, renamed, written, ordinary, _amid(padded, corpus.negatives[0], draws)]
 
 
-def _nearly_flagged(student: Student, negatives: Examples, rng: np.random.Generator) -> Examples:
-    drawn = negatives.sample(_MINED_FROM, rng).texts
-    candidates = Examples.negatives(text for text in drawn if not NEAR_TOPIC.search(text))
-    return candidates[student.scores(candidates.texts).max(1) > 0.1]
+def _nearly_flagged(student: Student, ordinary: list[str]) -> Examples:
+    return Examples.negatives(ordinary)[student.scores(ordinary).max(1) > 0.1]
 
 
 def _amid(examples: Examples, ordinary: list[str], rng: random.Random) -> Examples:
