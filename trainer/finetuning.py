@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from monitor.errors import Problem
 from trainer.progress import progress
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -17,6 +18,14 @@ AT_ONCE = 2048 if DEVICE == "cuda" else 32
 _CHECKPOINT_SECONDS = 300
 # cuDNN plans its attention anew for each shape of batch, which takes longer than the step.
 torch.backends.cuda.enable_cudnn_sdp(False)
+
+
+def load(kind: Any, pretrained: str, **options: object) -> Any:
+    """A model or a tokenizer of that `transformers` class, by its Hugging Face name or its folder."""
+    try:
+        return kind.from_pretrained(pretrained, **options)
+    except (OSError, ValueError) as error:
+        raise Problem(f"cannot load {pretrained}: {error}") from error
 
 
 class Tuned:

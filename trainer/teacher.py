@@ -14,7 +14,7 @@ from monitor.text.folding import fold
 from monitor.text.preprocessor import LINK
 from trainer.batching import by_length, of_one_length
 from trainer.examples import Examples
-from trainer.finetuning import AT_ONCE, DEVICE, Tuned, padded
+from trainer.finetuning import AT_ONCE, DEVICE, Tuned, load, padded
 
 _LINK = re.compile(LINK)
 _MENTIONS = re.compile(r"(?:@\w+ ?)+")
@@ -29,8 +29,8 @@ class Teacher:
     def __init__(self, pretrained: str, checkpoint: Path, seed: int) -> None:
         torch.manual_seed(seed)
         self._seed = seed
-        self._tokenizer = AutoTokenizer.from_pretrained(pretrained)
-        self._encoder = AutoModel.from_pretrained(pretrained, attention_probs_dropout_prob=0.0)
+        self._tokenizer = load(AutoTokenizer, pretrained)
+        self._encoder = load(AutoModel, pretrained, attention_probs_dropout_prob=0.0)
         self._encoder.embeddings.requires_grad_(False)
         self._output = torch.nn.Linear(self._encoder.config.hidden_size, len(LABELS))
         self._tuned = Tuned(torch.nn.ModuleList([self._encoder, self._output]), checkpoint)

@@ -31,9 +31,11 @@ def teach(
     corpus: Corpus, folder: Path, pretrained: str, writer: str | None, epochs: int, texts: int, seed: int
 ) -> None:
     """Fine-tune on the labelled posts, then score `texts` texts: the real ones, and then new ones."""
+    # Both load first, so that a mistyped name is found before hours of training.
+    author = Writer(writer, folder / "writer.pt") if writer else None
+    teacher = Teacher(pretrained, folder / taught.CHECKPOINT, seed)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / taught.PRETRAINED).write_text(pretrained, "utf-8")
-    teacher = Teacher(pretrained, folder / taught.CHECKPOINT, seed)
     teacher.fit(_lessons(corpus, epochs, seed))
     if not (folder / taught.WORDS).exists():
         common = _common_words(corpus)
@@ -51,7 +53,7 @@ def teach(
         score(real[start : start + _ROUND])
     if len(done) >= texts:
         return
-    makers = [transfer.altered, *([_writing(corpus, folder, writer, seed)] if writer else [])]
+    makers = [transfer.altered, *([_writing(corpus, folder, author, seed)] if author else [])]
     for _ in progress(range(len(done), texts, _ROUND), "teacher: scoring new texts"):
         rng, wanted = random.Random(f"{seed} {len(done)}"), min(texts - len(done), _ROUND)
         made = [text for make in makers for text in make(wanted * _CANDIDATES // len(makers), rng)]
@@ -82,11 +84,10 @@ def _common_words(corpus: Corpus) -> list[str]:
 
 
 def _writing(
-    corpus: Corpus, folder: Path, pretrained: str, seed: int
+    corpus: Corpus, folder: Path, writer: Writer, seed: int
 ) -> Callable[[int, random.Random], list[str]]:
     """Fine-tune a writer on the real texts, and return the way to get some new ones from it."""
     scored = taught.read_scores(folder)
     cues = Cues(corpus, dict(zip(scored.texts, scored.targets.tolist(), strict=True)))
-    writer = Writer(pretrained, folder / "writer.pt")
     writer.fit([str(cue) for cue in cues.cues], cues.texts, seed)
     return lambda count, rng: writer.write(cues.draw(count, rng), rng.getrandbits(32))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from trainer.batching import by_length, of_one_length
-from trainer.finetuning import AT_ONCE, DEVICE, Tuned, padded
+from trainer.finetuning import AT_ONCE, DEVICE, Tuned, load, padded
 
 _BATCH, _EPOCHS, _RATE = 96, 3, 2e-4
 _LONGEST = 48
@@ -22,9 +22,9 @@ class Writer:
     """Writes a post to follow a cue. Nothing says that it keeps to the cue, so a teacher must score it."""
 
     def __init__(self, pretrained: str, checkpoint: Path) -> None:
-        self._tokenizer = AutoTokenizer.from_pretrained(pretrained)
+        self._tokenizer = load(AutoTokenizer, pretrained)
         self._end = self._tokenizer.eos_token_id
-        self._model = AutoModelForCausalLM.from_pretrained(pretrained)
+        self._model = load(AutoModelForCausalLM, pretrained)
         self._tuned = Tuned(self._model, checkpoint)
 
     def fit(self, cues: Sequence[str], texts: Sequence[str], seed: int) -> None:

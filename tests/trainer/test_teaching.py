@@ -81,6 +81,13 @@ def test_teach_learns_scores_new_texts_and_resumes(models, tmp_path, monkeypatch
     assert scores[answers == 1].mean() > scores[answers == 0].mean() + 0.3
 
 
+def test_a_writer_that_cannot_be_loaded_is_named_before_any_training(models, tmp_path):
+    names = [f"--pretrained={models / 'encoder'}", f"--writer={tmp_path}"]
+    done = CliRunner().invoke(main, ["teach", str(tmp_path / "teacher"), *names])
+    assert f"cannot load {tmp_path}" in done.output
+    assert not (tmp_path / "teacher").exists()
+
+
 def test_the_writer_follows_its_cues(models, tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "_RATE", 2e-2)
     posts = {"adr\n": "xanax made me dizzy", "flu shot\n": "got my flu shot"}
