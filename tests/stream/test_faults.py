@@ -18,6 +18,7 @@ from tests.rig.faults import Trial
 
 
 def assert_exactly_once(trial):
+    until(lambda: trial.sent >= 2000)
     for wanted, lost, doubled in trial.errors():
         assert (wanted > 100, lost, doubled) == (True, 0, 0)
 
