@@ -1,8 +1,11 @@
-PYTHON ?= python3
 BIN := .venv/bin
 TWEETS ?= ../shared/data/unlabelled
+# uv finds or fetches the Python in .python-version. Without uv on PATH, one is installed here.
+UV := $(or $(shell command -v uv),$(CURDIR)/.venv-uv/bin/uv)
 
-.PHONY: demo test lint kafka bench faults docs pins
+.PHONY: install demo test lint kafka bench faults docs pins
+
+install: .venv/.run
 
 demo: .venv/.run
 	$(BIN)/rxwatch demo $(ARGS)
@@ -27,15 +30,22 @@ faults: .venv/.dev
 docs: .venv/.dev
 	$(BIN)/python -m docs.generate
 
-pins: .venv/.dev
-	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
+pins: | $(UV)
+	$(UV) pip compile -q --universal --no-header --no-annotate $(ARGS) \
 		--extra dev pyproject.toml -o requirements/dev.txt
-	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
+	$(UV) pip compile -q --universal --no-header --no-annotate \
 		-c requirements/dev.txt pyproject.toml -o requirements/run.txt
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# From outside the checkout, where pyenv would refuse to run python3 without having 3.14.
+$(CURDIR)/.venv-uv/bin/uv:
+	cd / && python3 -m venv "$(CURDIR)/.venv-uv"
+	.venv-uv/bin/python -m pip install -q --disable-pip-version-check uv
 
-.venv/.%: requirements/%.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q --disable-pip-version-check --no-deps -r $< -e .
+.venv/.python: .python-version | $(UV)
+	$(UV) venv -q --clear .venv
+	ln -s "$(UV)" $(BIN)/uv
+	touch $@
+
+.venv/.%: requirements/%.txt pyproject.toml .venv/.python
+	$(UV) pip install -q --python $(BIN)/python --compile-bytecode --no-deps -r $< -e .
 	touch $@

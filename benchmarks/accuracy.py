@@ -4,15 +4,15 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from monitor.posts.reading import readings
+from monitor.posts.batch import parse_batches
 from monitor.posts.record import Record
 from monitor.tasks import COLUMNS, TASKS
 from monitor.text.terms import Terms
-from trainer.datasets import read_labelled, read_spans
+from trainer.data.readers import read_labelled, read_spans
 from trainer.evaluation import traffic
-from trainer.evaluation.judges import Judge
+from trainer.evaluation.metrics import measures
+from trainer.evaluation.predictor import Predictor
 from trainer.evaluation.report import table
-from trainer.metrics import measures
 from trainer.terms.spans import agreement
 
 F1 = {"distilled": (0.94, 0.72, 0.53, 0.85), "paper": (0.88, 0.64, 0.40, 0.80)}
@@ -21,7 +21,7 @@ ORDINARY_FLAGGED = {"distilled": (0.003, 0.001, 0.0005, 0.0005), "paper": (0.01,
 
 def bundle_checks(name, folder, timeline):
     """Each as: what, the figure, "at least" or "at most", and the bound."""
-    tuned, keras = Judge.open(name), Judge.open(name, "keras")
+    tuned, keras = Predictor.open(name), Predictor.open(name, "keras")
     ordinary, mentions = traffic.split(timeline)
     false = traffic.shares(tuned, ordinary)
     for task, floor, most in zip(TASKS, F1[name], ORDINARY_FLAGGED[name], strict=True):
@@ -67,7 +67,7 @@ def term_checks(folder, timeline):
 def payload_checks(folder):
     """Of the real payloads, only the one that was captured cut off is unreadable."""
     lines = [line for path in folder.glob("*.jsonl") for line in path.read_bytes().splitlines()]
-    batches = readings([Record("", 0, n, 0, None, line) for n, line in enumerate(lines)], reposts=False)
+    batches = parse_batches([Record("", 0, n, 0, None, line) for n, line in enumerate(lines)], reposts=False)
     outcomes = sum((batch.outcomes for batch in batches), Counter())
     yield "real payloads read", outcomes.total() - outcomes["dead_letter"], "at least", max(len(lines) - 1, 1)
 

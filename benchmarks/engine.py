@@ -1,4 +1,4 @@
-"""The tuned engine alone against stock ONNX Runtime's best setting on the same weights."""
+"""The int8 engine alone against stock ONNX Runtime's best setting on the same weights."""
 
 import sys
 import tempfile
@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks import traffic
 from benchmarks.stock import Stock, convert
-from monitor.models.bundle import TUNED, Bundle
-from monitor.models.tuned.engine import TunedEngine
+from monitor.models.bundle import INT8, Bundle
+from monitor.models.int8.engine import Int8Engine
 from monitor.text.preprocessor import Preprocessor
 from trainer.evaluation.report import table
 
@@ -39,7 +39,7 @@ def measure(name, texts, folder):
     ]
     network = next(iter(bundle.manifest.networks))
     vocabulary = bundle.vocabulary(network)
-    tuned = TunedEngine(bundle.folder / (network + TUNED), vocabulary)
+    tuned = Int8Engine(bundle.folder / (network + INT8), vocabulary)
     stocks = {
         (precision, rows): Stock(folder, network, vocabulary, precision, rows)
         for precision in ("float32", "int8")

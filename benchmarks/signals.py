@@ -7,9 +7,9 @@ import time
 import numpy as np
 import psutil
 
-from benchmarks import ears
-from monitor.signals.judging import ALPHA, BASELINE_DAYS
-from monitor.signals.model import judge
+from monitor.signals.model import tail_probability
+from monitor.signals.windows import ALPHA, BASELINE_DAYS
+from tests.rig import ears
 from tests.rig.broker import Kafka
 from tests.rig.client import Site
 from tests.rig.daemon import Daemon
@@ -48,7 +48,7 @@ def suspicion(counts, volumes, day):
     """How high each series is on a day: -log p for rxwatch, and standard errors for EARS."""
     past = np.arange(day - BASELINE_DAYS - 1, day - 1)
     days = np.r_[past, day]
-    p_value = judge(counts[past], counts[day], volumes[days], days, [days % 7]).p_value
+    p_value = tail_probability(counts[past], counts[day], volumes[days], days, [days % 7]).p_value
     mean, spread = ears.fit(counts[day - ears.DAYS : day])
     ours = -np.log(np.maximum(p_value, 1e-300)) * (counts[day] >= MINIMUM)
     return (

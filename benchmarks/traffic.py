@@ -12,7 +12,7 @@ def texts(source, count):
     """From a file; or from a folder's `everyday` and `drug-tweets` files, a tenth from the second."""
 
     def read(path):
-        return [json.loads(row.payload)["text"] for row in read_rows(path) if not row.fault]
+        return [json.loads(row.payload)["text"] for row in read_rows(path) if not row.error]
 
     source = Path(source)
     if source.is_dir():

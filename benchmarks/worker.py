@@ -16,7 +16,7 @@ from tests.rig.broker import Kafka
 from tests.rig.client import REACTION, TASKS
 from tests.rig.daemon import Daemon, rxwatch
 from trainer.evaluation.report import table
-from trainer.tuning import joined
+from trainer.student.calibration import joined
 
 
 def latencies(site, payloads, rate):

@@ -1,4 +1,4 @@
-FROM python:3.13.7-slim-bookworm AS build
+FROM python:3.14.11-slim-trixie AS build
 WORKDIR /source
 COPY requirements/run.txt requirements/
 RUN python -m venv /opt/rxwatch
@@ -8,7 +8,7 @@ COPY monitor monitor
 COPY trainer trainer
 RUN /opt/rxwatch/bin/pip install --no-cache-dir --no-deps .
 
-FROM python:3.13.7-slim-bookworm
+FROM python:3.14.11-slim-trixie
 COPY --from=build /opt/rxwatch /opt/rxwatch
 # The engine's kernels are compiled for the CPU at first start and kept here.
 ENV PATH=/opt/rxwatch/bin:$PATH NUMBA_CACHE_DIR=/tmp/numba RXWATCH_METRICS_HOST=0.0.0.0 RXWATCH_METRICS_PORT=9464

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from monitor.cli.options import area_of, is_secret
-from monitor.events.message import CHANNELS, SCHEMAS
+from monitor.events.output import CHANNELS, SCHEMAS
 from monitor.settings import Settings
 from monitor.telemetry.health import Health
 from monitor.telemetry.metrics import SignalMetrics, WorkerMetrics

@@ -8,27 +8,27 @@ import numpy as np
 
 from monitor.events.composer import Composer, retraction
 from monitor.events.decisions import Flags, decide
-from monitor.events.message import Message, dead_letter, message
+from monitor.events.output import OutputRecord, dead_letter, output_record
 from monitor.events.schema import Event
 from monitor.models.bundle import Bundle
 from monitor.models.scorer import Scored, Scorer
-from monitor.posts.reading import Reading, readings
+from monitor.posts.batch import ParsedBatch, parse_batches
 from monitor.posts.record import Record
 from monitor.settings import Settings
 from monitor.tasks import LABELS, TASKS, Label
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class ScoredBatch:
     """The scores and flags of a batch's posts."""
 
-    reading: Reading
+    parsed: ParsedBatch
     scored: Scored
     flags: Flags
 
 
 class Pipeline:
-    """`read`, then `score`, then `events` or `messages`."""
+    """`parse`, then `score`, then `events` or `outputs`."""
 
     def __init__(self, settings: Settings) -> None:
         bundle = Bundle.open(settings.model)
@@ -43,40 +43,42 @@ class Pipeline:
         """Compile or load the kernels now, so that the first post does not wait for them."""
         self._scorer(["ready"])
 
-    def read(self, records: Iterable[Record]) -> Iterator[Reading]:
-        """Understand records, a batch at a time."""
-        return readings(records, reposts=self._settings.include_reposts)
+    def parse(self, records: Iterable[Record]) -> Iterator[ParsedBatch]:
+        """Parse records, a batch at a time."""
+        return parse_batches(records, reposts=self._settings.include_reposts)
 
-    def score(self, reading: Reading) -> Verdicts:
+    def score(self, parsed: ParsedBatch) -> ScoredBatch:
         """Put every post through all four models."""
-        scored = self._scorer([post.text for post in reading.posts])
-        return Verdicts(reading, scored, decide(scored.scores, self.thresholds))
+        scored = self._scorer([post.text for post in parsed.posts])
+        return ScoredBatch(parsed, scored, decide(scored.scores, self.thresholds))
 
-    def events(self, verdicts: Verdicts) -> Iterator[tuple[int, list[Event]]]:
-        """Each flagged post's place in the batch, and its events. They are large, so do not keep them."""
+    def events(self, batch: ScoredBatch) -> Iterator[tuple[int, list[Event]]]:
+        """Each flagged post's index in the batch, and its events. They are large, so do not keep them."""
         labels: dict[int, list[Label]] = defaultdict(list)
-        for row, column in np.argwhere(verdicts.flags).tolist():
+        for row, column in np.argwhere(batch.flags).tolist():
             labels[row].append(LABELS[column])
-        origins, posts = verdicts.reading.origins, verdicts.reading.posts
-        for row, own in labels.items():
-            yield row, list(self._composer.events(origins[row], posts[row], own, verdicts.scored, row))
+        origins, posts = batch.parsed.origins, batch.parsed.posts
+        for row, flagged in labels.items():
+            yield (row, list(self._composer.events(origins[row], posts[row], flagged, batch.scored, row)))
 
-    def messages(self, verdicts: Verdicts, dead_letter_room: int) -> list[Message]:
+    def outputs(self, batch: ScoredBatch, dead_letter_bytes: int) -> list[OutputRecord]:
         """All that a batch publishes."""
-        reading = verdicts.reading
-        room = dead_letter_room if self._settings.include_text else 0
-        retractions = [retraction(record, withdrawal) for record, withdrawal in reading.withdrawals]
-        messages = [message("retractions", event.case, event) for event in retractions]
-        messages += [
-            message(event.task, event.case, event) for _, events in self.events(verdicts) for event in events
+        parsed = batch.parsed
+        max_bytes = dead_letter_bytes if self._settings.include_text else 0
+        retractions = [retraction(record, deletion) for record, deletion in parsed.deletions]
+        outputs = [output_record("retractions", event.case, event) for event in retractions]
+        outputs += [
+            output_record(event.task, event.case, event)
+            for _, events in self.events(batch)
+            for event in events
         ]
-        messages += [dead_letter(record, faults, room) for record, faults in reading.unreadable]
+        outputs += [dead_letter(record, errors, max_bytes) for record, errors in parsed.errors]
         if self._settings.review_share:
-            for row in np.flatnonzero(~verdicts.flags.any(1)).tolist():
-                if sample := self._composer.sample(
-                    reading.origins[row], reading.posts[row], verdicts.scored, row
-                ):
-                    messages.append(message("review", sample.case, sample))
-        if reading.posts:
-            messages.append(message("volume", None, self._composer.volume(reading.origins[0], reading.posts)))
-        return messages
+            for row in np.flatnonzero(~batch.flags.any(1)).tolist():
+                if sample := self._composer.sample(parsed.origins[row], parsed.posts[row], batch.scored, row):
+                    outputs.append(output_record("review", sample.case, sample))
+        if parsed.posts:
+            outputs.append(
+                output_record("volume", None, self._composer.volume(parsed.origins[0], parsed.posts))
+            )
+        return outputs

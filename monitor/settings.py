@@ -1,42 +1,57 @@
 """Every setting, declared once. Flags, variables, the TOML file and the reference come from here."""
 
 import difflib
+import os
 import time
 import tomllib
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, override
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    FilePath,
-    SecretStr,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, FilePath, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
-from monitor.errors import Problem
+from monitor.errors import FatalError
 
 PREFIX = "RXWATCH_"
-Area = Literal["kafka", "topics", "worker", "pipeline", "events", "signals", "telemetry"]
+Area = Literal["config", "kafka", "topics", "worker", "pipeline", "events", "signals", "telemetry"]
 Secret = Literal["sasl_password", "tls_key_password", "pseudonym_secret"]
 TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,230}$")]
 Threshold = Annotated[float | None, Field(gt=0, le=1)]
-Moment = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
+UtcTime = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
 
 
-def _setting(area: Area, default: object, about: str, **limits: Any) -> Any:
-    return Field(default, description=about, json_schema_extra={"area": area}, **limits)
+def _setting(area: Area, default: object, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, json_schema_extra={"area": area}, **limits)
 
 
-class Settings(BaseModel):
+class _ConfigFile(InitSettingsSource):
+    """The TOML file that a flag or a variable names."""
+
+    @override
+    def __call__(self) -> dict[str, Any]:
+        if not (file := self.current_state.get("config")):
+            return {}
+        try:
+            table = tomllib.loads(Path(file).read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise FatalError(f"{file}: {error}") from error
+        return {_require_known(key.replace("-", "_"), f"{file}: {key}"): table[key] for key in table}
+
+
+def _require_known(name: str, as_written: str) -> str:
+    if name not in Settings.model_fields:
+        near = difflib.get_close_matches(name, Settings.model_fields, 1)
+        raise FatalError(f"{as_written} is not a setting" + (f"; did you mean {near[0]}?" if near else ""))
+    return name
+
+
+class Settings(BaseSettings):
     """A flag wins over a variable, and a variable over the file."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = SettingsConfigDict(frozen=True, env_prefix=PREFIX, env_ignore_empty=True)
+
+    config: Path | None = _setting("config", None, "A TOML file of settings.")
 
     bootstrap_servers: str = _setting(
         "kafka",
@@ -45,26 +60,26 @@ class Settings(BaseModel):
         pattern=r"^[\w.\[\]:-]+(, ?[\w.\[\]:-]+)*$",
     )
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = _setting(
-        "kafka", "PLAINTEXT", "How to connect."
+        "kafka", "PLAINTEXT", "Security protocol for broker connections."
     )
     tls_ca_file: FilePath | None = _setting(
-        "kafka", None, "Certificates to trust, as PEM, in place of the system's."
+        "kafka", None, "CA certificates as PEM, in place of the system's."
     )
     tls_cert_file: FilePath | None = _setting(
         "kafka", None, "The client's certificate for mutual TLS, as PEM."
     )
     tls_key_file: FilePath | None = _setting("kafka", None, "The key of that certificate, as PEM.")
     tls_key_password: SecretStr | None = _setting("kafka", None, "The password of that key.")
-    tls_key_password_file: FilePath | None = _setting("kafka", None, "A file that holds it.")
-    tls_check_hostname: bool = _setting("kafka", True, "Require the broker's certificate to bear its name.")
+    tls_key_password_file: FilePath | None = _setting("kafka", None, "A file that holds tls_key_password.")
+    tls_check_hostname: bool = _setting("kafka", True, "Verify the host name in the broker's certificate.")
     sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = _setting(
-        "kafka", "SCRAM-SHA-512", "How to log in."
+        "kafka", "SCRAM-SHA-512", "SASL mechanism."
     )
-    sasl_username: str | None = _setting("kafka", None, "The user to log in as.")
-    sasl_password: SecretStr | None = _setting("kafka", None, "That user's password.")
-    sasl_password_file: FilePath | None = _setting("kafka", None, "A file that holds it.")
+    sasl_username: str | None = _setting("kafka", None, "SASL user name.")
+    sasl_password: SecretStr | None = _setting("kafka", None, "SASL password.")
+    sasl_password_file: FilePath | None = _setting("kafka", None, "A file that holds sasl_password.")
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = _setting(
-        "kafka", "none", "For what is written. All of these are read."
+        "kafka", "none", "Compression codec for output topics."
     )
 
     input_topic: TopicName = _setting("topics", "tweets.raw", "The topic of raw posts.")
@@ -75,13 +90,13 @@ class Settings(BaseModel):
     group: str = _setting(
         "worker", "rxwatch", "The consumer group. Workers in one group share the input.", min_length=1
     )
-    start_at: Moment | None = _setting(
+    start_at: UtcTime | None = _setting(
         "worker", None, "Where a new group starts, as an ISO time, in place of the oldest record."
     )
     delivery: Literal["exactly-once", "at-least-once"] = _setting(
         "worker", "exactly-once", "At-least-once is for brokers without transactions."
     )
-    batch_records: int = _setting("worker", 4000, "The most records in a batch.", ge=1)
+    batch_records: int = _setting("worker", 4000, "Maximum records in a batch.", ge=1)
     batch_wait_ms: int = _setting("worker", 50, "How long a batch waits to fill.", ge=1, le=5000)
     stall_seconds: float = _setting(
         "worker", 60, "Time without progress, with the broker up, that fails /healthz.", gt=0
@@ -89,12 +104,16 @@ class Settings(BaseModel):
 
     model: str = _setting("pipeline", "distilled", "distilled, paper, or a bundle's folder.")
     engine: Literal["tuned", "keras"] = _setting(
-        "pipeline", "tuned", "keras is the slow reference and needs the keras extra."
+        "pipeline",
+        "tuned",
+        "tuned is the int8 engine. keras is the slow reference and needs the keras extra.",
     )
-    threshold_drug: Threshold = _setting("pipeline", None, "In place of the bundle's.")
-    threshold_intake: Threshold = _setting("pipeline", None, "In place of the bundle's.")
-    threshold_adr: Threshold = _setting("pipeline", None, "In place of the bundle's.")
-    threshold_vaccination: Threshold = _setting("pipeline", None, "In place of the bundle's.")
+    threshold_drug: Threshold = _setting("pipeline", None, "Overrides the bundle's drug threshold.")
+    threshold_intake: Threshold = _setting("pipeline", None, "Overrides the bundle's intake threshold.")
+    threshold_adr: Threshold = _setting("pipeline", None, "Overrides the bundle's adr threshold.")
+    threshold_vaccination: Threshold = _setting(
+        "pipeline", None, "Overrides the bundle's vaccination threshold."
+    )
     terms: FilePath | None = _setting("pipeline", None, "A TOML file of further drugs and reactions.")
     include_reposts: bool = _setting("pipeline", False, "Score retweets, boosts and crossposts too.")
     include_text: bool = _setting(
@@ -105,14 +124,14 @@ class Settings(BaseModel):
     pseudonym_secret: SecretStr | None = _setting(
         "events", None, "16 characters or more. With it, events carry a pseudonym of the author."
     )
-    pseudonym_secret_file: FilePath | None = _setting("events", None, "A file that holds it.")
+    pseudonym_secret_file: FilePath | None = _setting("events", None, "A file that holds pseudonym_secret.")
     review_share: float = _setting(
         "events", 0, "The share of unflagged posts to send to PREFIX.review, such as 0.001.", ge=0, le=1
     )
 
     signal_minimum: int = _setting("signals", 5, "The fewest cases that can make a signal.", ge=3)
     signal_lateness_minutes: float = _setting(
-        "signals", 10, "How long after a window ends it is first judged.", ge=0, le=120
+        "signals", 10, "How long after a window ends it is first evaluated.", ge=0, le=120
     )
 
     metrics_host: str = _setting("telemetry", "127.0.0.1", "Where /metrics, /healthz and /readyz listen.")
@@ -124,28 +143,31 @@ class Settings(BaseModel):
         le=65535,
     )
     log_level: Literal["debug", "info", "warning", "error"] = _setting(
-        "telemetry", "info", "The least that is logged."
+        "telemetry", "info", "Minimum log level."
     )
 
     @classmethod
-    def load(cls, flags: Mapping[str, object], environment: Mapping[str, str], file: Path | None) -> Self:
+    def load(cls, **flags: Any) -> Self:
         """Settings from all three sources. A name that none of them should have is an error."""
+        for name in os.environ:
+            if name.startswith(PREFIX):
+                _require_known(name.removeprefix(PREFIX).lower(), name)
         try:
-            written = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file else {}
-        except (OSError, ValueError) as error:
-            raise Problem(f"{file}: {error}") from error
-        given: dict[str, object] = {}
-        for name, value in written.items():
-            given[cls._known(name.replace("-", "_"), f"{file}: {name}")] = value
-        for name, text in environment.items():
-            if name.startswith(PREFIX) and name != f"{PREFIX}CONFIG":
-                setting = cls._known(name.removeprefix(PREFIX).lower(), name)
-                if text:
-                    given[setting] = text
-        try:
-            return cls.model_validate(given | dict(flags))
+            return cls(**flags)
         except ValidationError as error:
-            raise Problem.invalid("settings", error) from None
+            raise FatalError.invalid("settings", error) from None
+
+    @classmethod
+    @override
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, _ConfigFile(settings_cls, {})
 
     def secret(self, name: Secret) -> str | None:
         """A secret from its file if one is named, or else as it was given."""
@@ -155,19 +177,12 @@ class Settings(BaseModel):
                 path.read_text("utf-8-sig").strip("\r\n") if path else given and given.get_secret_value()
             )
         except (OSError, UnicodeError) as error:
-            raise Problem(f"{name}_file: cannot read {path} as text") from error
+            raise FatalError(f"{name}_file: cannot read {path} as text") from error
         return text
 
     def topic(self, channel: str) -> str:
         """The name of an output topic."""
         return f"{self.topic_prefix}.{channel}"
-
-    @classmethod
-    def _known(cls, name: str, written: str) -> str:
-        if name not in cls.model_fields:
-            near = difflib.get_close_matches(name, cls.model_fields, 1)
-            raise Problem(f"{written} is not a setting" + (f"; did you mean {near[0]}?" if near else ""))
-        return name
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -8,8 +8,8 @@ import jsonschema
 import pytest
 
 from docs.generate import DOCS, generated
-from monitor.demo.feed import past
-from monitor.events.message import message
+from monitor.demo.feed import history
+from monitor.events.output import output_record
 from tests.rig.client import REACTION
 from tests.rig.daemon import Daemon
 from tests.rig.events import volume
@@ -31,10 +31,10 @@ def test_links_lead_somewhere(page):
 
 def test_real_events_fit_the_asyncapi_document_and_the_example_reads_them(site):
     reaction = json.dumps({"id": "1", "text": REACTION}).encode()
-    payloads = [reaction, b"oops", b'{"delete": {"status": {"id": 1}}}', *past(time.time(), 600)]
+    payloads = [reaction, b"oops", b'{"delete": {"status": {"id": 1}}}', *history(time.time(), 600)]
     site.publish(payloads)
     site.kafka.create(f"{site.name}.volume")
-    producer, earlier = site.producer(), message("volume", None, volume(0, 0, 1))
+    producer, earlier = site.producer(), output_record("volume", None, volume(0, 0, 1))
     # Volume of two hours ago, which the next record makes the detector sum up.
     producer.produce(
         f"{site.name}.volume",

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from monitor.cli.group import Commands
-from monitor.errors import Problem
+from monitor.errors import FatalError
 
 if TYPE_CHECKING:
-    from trainer.corpus import Corpus
+    from trainer.data.corpus import Corpus
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -22,23 +22,23 @@ def _files(name: str, about: str) -> Callable[[Command], Command]:
     return click.option(f"--{name}", type=_FILE, multiple=True, help=f"{about} Repeatable.")
 
 
-def _labelled(command: Command) -> Command:
+def _labelled[Command: Callable[..., None]](command: Command) -> Command:
     command = _files("reviewed", "A file from `rxwatch export` with labels filled in.")(command)
     for task in reversed(_TASKS):
         command = _files(task, f"Posts labelled for {task}.")(command)
     return command
 
 
-def _texts(command: Command) -> Command:
+def _texts[Command: Callable[..., None]](command: Command) -> Command:
     command = click.option("--seed", default=0, show_default=True)(command)
     command = _files("unlabelled", "Posts about health, without labels.")(command)
     return _labelled(_files("ordinary", "Everyday posts, which serve as negatives.")(command))
 
 
-def _corpus(files: dict[str, Any]) -> "Corpus":
+def _corpus(files: dict[str, Any]) -> Corpus:
     from monitor.tasks import TASKS
-    from trainer.corpus import Corpus
-    from trainer.datasets import read_labelled, read_texts
+    from trainer.data.corpus import Corpus
+    from trainer.data.readers import read_labelled, read_texts
 
     labelled = read_labelled({task: files[task] for task in TASKS}, files["reviewed"])
     unlabelled = [read_texts([path]) for path in files["unlabelled"]]
@@ -78,14 +78,14 @@ def fit(
 ) -> None:
     """Train a bundle into the new folder OUT."""
     if start and (recipe or teacher or vectors or folds):
-        raise Problem(
+        raise FatalError(
             "--from keeps the bundle's network: leave out --recipe, --teacher, --vectors and --folds"
         )
     if (teacher and recipe == "paper") or (folds and recipe != "paper"):
-        raise Problem("--teacher is for the distilled recipe, and --folds for the paper's")
+        raise FatalError("--teacher is for the distilled recipe, and --folds for the paper's")
     corpus = _corpus(files)
     from monitor.models.bundle import Bundle
-    from trainer import fitting
+    from trainer.recipes import fit as fitting
 
     if start:
         fitting.fit_further(out, corpus, Bundle.open(start), epochs, seed)
@@ -126,7 +126,7 @@ def teach(
     **files: tuple[Path, ...],
 ) -> None:
     """Fine-tune a transformer and score texts with it. Run it again to resume."""
-    from trainer import teaching
+    from trainer.teacher import run as teaching
 
     teaching.teach(_corpus(files), folder, pretrained, writer, epochs, texts, seed)
 
@@ -150,14 +150,14 @@ def evaluate(
 ) -> None:
     """Score bundles side by side. A folder from `teach` counts as one."""
     from monitor.tasks import TASKS
-    from trainer.datasets import read_labelled
+    from trainer.data.readers import read_labelled
     from trainer.evaluation import report
-    from trainer.evaluation.judges import Judge
+    from trainer.evaluation.predictor import Predictor
 
     labelled = read_labelled({task: files[task] for task in TASKS}, files["reviewed"])
     if not (labelled or timeline or behaviour):
-        raise Problem("nothing to evaluate on; give labelled files, --timeline or --behaviour")
-    judges = [Judge.open(bundle, engine) for bundle in bundles]
+        raise FatalError("nothing to evaluate on; give labelled files, --timeline or --behaviour")
+    judges = [Predictor.open(bundle, engine) for bundle in bundles]
     if labelled:
         report.accuracy(judges, labelled, precision, plots)
     if timeline:

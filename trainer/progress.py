@@ -10,7 +10,7 @@ from tqdm import tqdm
 T = TypeVar("T")
 
 
-def progress(steps: Collection[T], doing: str) -> Iterator[T]:
+def progress[T](steps: Collection[T], doing: str) -> Iterator[T]:
     """Yield the steps, showing how many are done and how long the rest will take."""
     began = shown = time.monotonic()
     for done, step in enumerate(tqdm(steps, doing, leave=False, disable=None), 1):

@@ -6,14 +6,14 @@ from typing import Literal
 
 import click
 
-from monitor.errors import Interrupted, Problem
+from monitor.errors import FatalError, RetriableError
+from monitor.kafka import preflight, topics
+from monitor.kafka.cluster import Cluster
 from monitor.pipeline import Pipeline
-from monitor.posts.reading import readings
+from monitor.posts.batch import parse_batches
 from monitor.settings import Settings
-from monitor.stream import topics, trial
-from monitor.stream.cluster import Cluster
 
-Finding = tuple[Literal["ok", "note", "MEND"], str]
+Finding = tuple[Literal["ok", "note", "FAIL"], str]
 _SAMPLE = 50
 
 
@@ -23,12 +23,12 @@ def check_all(settings: Settings) -> int:
     click.echo("ok    settings are valid")
     for findings in (_bundle(settings), _kafka(Cluster(settings))):
         try:
-            for verdict, finding in findings:
-                click.echo(f"{verdict:<6}{finding}")
-                failed |= verdict == "MEND"
-        except (Problem, Interrupted) as error:
+            for status, finding in findings:
+                click.echo(f"{status:<6}{finding}")
+                failed |= status == "FAIL"
+        except (FatalError, RetriableError) as error:
             hint = "; check bootstrap_servers, security_protocol and that Kafka is up"
-            click.echo(f"MEND  {error}{hint if isinstance(error, Interrupted) else ''}")
+            click.echo(f"FAIL  {error}{hint if isinstance(error, RetriableError) else ''}")
             failed = True
     return int(failed)
 
@@ -43,10 +43,10 @@ def _bundle(settings: Settings) -> Iterator[Finding]:
 def _kafka(cluster: Cluster) -> Iterator[Finding]:
     settings = cluster.settings
     outputs = {settings.topic(channel): channel for channel in topics.written_by_workers(settings)}
-    found = topics.describe(cluster, [settings.input_topic, *outputs])
+    found = cluster.describe_topics([settings.input_topic, *outputs])
     yield "ok", f"connected to {settings.bootstrap_servers} ({settings.security_protocol})"
     if missing := [name for name in outputs if name not in found]:
-        topics.ensure(cluster, dict.fromkeys(missing), only_ask=True)
+        cluster.ensure_topics(dict.fromkeys(missing), validate_only=True)
         yield "note", f"`rxwatch run` will create {', '.join(missing)}"
     for name, channel in outputs.items():
         if name in found:
@@ -54,13 +54,13 @@ def _kafka(cluster: Cluster) -> Iterator[Finding]:
                 name, found[name], topics.RETENTION_DAYS[channel], short=channel == "dead-letter"
             )
     if settings.delivery == "exactly-once":
-        trial.try_transactions(cluster)
+        preflight.try_transactions(cluster)
         yield "ok", "transactions are allowed"
     if settings.input_topic in found:
         yield from _input(cluster, found[settings.input_topic].partitions)
     else:
         yield (
-            "MEND",
+            "FAIL",
             f"the input topic {settings.input_topic} does not exist; check input_topic, or publish to it",
         )
 
@@ -69,7 +69,7 @@ def _retention(name: str, topic: topics.Topic, advised: int, *, short: bool) -> 
     if "retention.ms" not in topic.config:
         return "note", f"{name} exists; grant DescribeConfigs to have its retention checked"
     if "compact" in topic.config.get("cleanup.policy", ""):
-        return "MEND", f"{name} is compacted, which loses events; set cleanup.policy=delete"
+        return "FAIL", f"{name} is compacted, which loses events; set cleanup.policy=delete"
     days = int(topic.config["retention.ms"]) / topics.DAY_MS
     kept = f"{name} keeps records for ever" if days < 0 else f"{name} keeps {days:g} days"
     if days < 0 or days > advised:
@@ -81,27 +81,27 @@ def _retention(name: str, topic: topics.Topic, advised: int, *, short: bool) -> 
 
 def _input(cluster: Cluster, partitions: int) -> Iterator[Finding]:
     settings = cluster.settings
-    records = trial.newest_records(cluster, partitions, _SAMPLE)
+    records = preflight.newest_records(cluster, partitions, _SAMPLE)
     yield (
         "ok",
         f"{settings.input_topic} has {partitions} partitions, so up to {partitions} workers can share it",
     )
-    understood, unreadable = Counter[str](), Counter[str]()
-    for reading in readings(records, reposts=settings.include_reposts):
-        understood.update(f"{post.platform} posts to score" for post in reading.posts)
-        understood.update(f"posts to skip ({reason})" for *_, reason in reading.skipped)
-        understood.update(retractions=len(reading.withdrawals), notices=reading.outcomes["notice"])
-        unreadable.update(faults[0].detail for _, faults in reading.unreadable)
+    counts, errors_by_detail = Counter[str](), Counter[str]()
+    for parsed in parse_batches(records, reposts=settings.include_reposts):
+        counts.update(f"{post.platform} posts to score" for post in parsed.posts)
+        counts.update(f"posts to skip ({reason})" for *_, reason in parsed.skipped)
+        counts.update(retractions=len(parsed.deletions), notices=parsed.outcomes["notice"])
+        errors_by_detail.update(errors[0].detail for _, errors in parsed.errors)
     if not records:
         yield "note", f"{settings.input_topic} holds no records yet"
-    elif +understood:
+    elif +counts:
         yield (
             "ok",
             f"its newest {len(records)} records hold: "
-            + ", ".join(f"{n} {what}" for what, n in (+understood).most_common()),
+            + ", ".join(f"{n} {what}" for what, n in (+counts).most_common()),
         )
-    for detail, count in unreadable.most_common(3):
+    for detail, count in errors_by_detail.most_common(3):
         yield (
-            "MEND" if unreadable.total() > len(records) / 2 else "note",
+            "FAIL" if errors_by_detail.total() > len(records) / 2 else "note",
             f"{count} of them would be dead letters: {detail}",
         )

@@ -10,35 +10,36 @@ from typing import Any
 import click
 import msgspec
 
-from monitor.cli.memory import loading
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.files.reader import read_rows
 from monitor.files.row import Row
-from monitor.pipeline import Pipeline, Verdicts
+from monitor.pipeline import Pipeline, ScoredBatch
 from monitor.posts.record import Record
+from monitor.services.memory import import_numba_without_blas, loading
 from monitor.settings import Settings
 
-_BYTES_AT_ONCE = 8 * 2**20
+_MAX_BATCH_BYTES = 8 * 2**20
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def classify_file(settings: Settings, file: str) -> int:
     """Print a line for each post, and return the exit status."""
     with loading():
+        import_numba_without_blas()
         pipeline = Pipeline(settings)
         pipeline.warm_up()
     status = done = 0
     for rows in _batches(file, settings.batch_records):
         records = [Record("", 0, done + n, 0, None, row.payload) for n, row in enumerate(rows, 1)]
-        faults = [(row.line, row.fault) for row in rows if row.fault]
-        for reading in pipeline.read(records):
-            sys.stdout.buffer.write(_encode_lines(_results(pipeline, pipeline.score(reading))))
-            for record, unreadable in reading.unreadable:
-                faults += [(rows[record.offset - done - 1].line, fault.detail) for fault in unreadable]
+        errors = [(row.line, row.error) for row in rows if row.error]
+        for parsed in pipeline.parse(records):
+            sys.stdout.buffer.write(_encode_lines(_results(pipeline, pipeline.score(parsed))))
+            for record, parse_errors in parsed.errors:
+                errors += [(rows[record.offset - done - 1].line, error.detail) for error in parse_errors]
         sys.stdout.buffer.flush()
-        for line, fault in sorted(faults):
-            click.echo(f"{file}: line {line}: {fault}", err=True)
-        status, done = status or int(bool(faults)), done + len(rows)
+        for line, error in sorted(errors):
+            click.echo(f"{file}: line {line}: {error}", err=True)
+        status, done = status or int(bool(errors)), done + len(rows)
     return status
 
 
@@ -53,23 +54,23 @@ def _batches(file: str, size: int) -> Iterator[list[Row]]:
             held += len(row.payload)
             if (
                 len(rows) >= size
-                or held > _BYTES_AT_ONCE
+                or held > _MAX_BATCH_BYTES
                 or (live and not select.select([0], [], [], 0.002)[0])
             ):
                 yield rows
                 rows, held = [], 0
-    except Problem:
+    except FatalError:
         yield rows  # What came before the damage still counts.
         raise
     yield rows
 
 
-def _results(pipeline: Pipeline, verdicts: Verdicts) -> list[dict[str, Any]]:
-    posts = verdicts.reading.posts
+def _results(pipeline: Pipeline, batch: ScoredBatch) -> list[dict[str, Any]]:
+    posts = batch.parsed.posts
     results: list[dict[str, Any]] = [
-        {"id": post.id, "flags": (), "scores": verdicts.scored.named(row)} for row, post in enumerate(posts)
+        {"id": post.id, "flags": (), "scores": batch.scored.named(row)} for row, post in enumerate(posts)
     ]
-    for row, events in pipeline.events(verdicts):
+    for row, events in pipeline.events(batch):
         results[row] |= {
             "flags": [event.label for event in events],
             "text": events[0].post.text,
@@ -77,6 +78,6 @@ def _results(pipeline: Pipeline, verdicts: Verdicts) -> list[dict[str, Any]]:
             "reactions": [vars(reaction) for event in events for reaction in event.reactions],
             "evidence": [vars(word) | {"task": event.task} for event in events for word in event.evidence],
         }
-    for before, post, reason in reversed(verdicts.reading.skipped):
+    for before, post, reason in reversed(batch.parsed.skipped):
         results.insert(before, {"id": post.id, "flags": (), "skipped": reason})
     return results

@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from monitor.errors import Interrupted, Problem
+from monitor.errors import FatalError, RetriableError
 
 _EXTRAS = {"torch": "teach", "transformers": "teach", "tensorflow": "keras", "keras": "keras"}
 
 
 class Commands(click.Group):
-    """Shows a `Problem` as one line, and names the extra that holds a missing library."""
+    """Shows a `FatalError` as one line, and names the extra that holds a missing library."""
 
     def __init__(self, *arguments: Any, extra: str = "", **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -21,8 +21,8 @@ class Commands(click.Group):
         """Run the command."""
         try:
             return super().invoke(ctx)
-        except (Problem, Interrupted) as problem:
-            raise click.ClickException(str(problem)) from problem
+        except (FatalError, RetriableError) as error:
+            raise click.ClickException(str(error)) from error
         except ModuleNotFoundError as error:
             extra = _EXTRAS.get(error.name or "", self._extra)
             if not extra:

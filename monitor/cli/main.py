@@ -1,4 +1,4 @@
-"""`rxwatch`. Each command imports its own work, so that `--help` is quick."""
+"""`rxwatch`. Each command imports its modules itself, so that `--help` is quick."""
 
 import os
 from datetime import datetime
@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from monitor.cli.group import Commands
-from monitor.cli.moment import MOMENT
 from monitor.cli.options import with_settings
+from monitor.cli.timestamp import TIMESTAMP
 from monitor.settings import Settings
 
 _TASKS = ["drug", "intake", "adr", "vaccination"]
@@ -27,7 +27,7 @@ def main() -> None:
 @with_settings("kafka", "topics", "worker", "pipeline", "events", "telemetry")
 def run(settings: Settings) -> None:
     """Score the input topic and publish events."""
-    from monitor.cli.daemons import run_worker
+    from monitor.services.lifecycle import run_worker
 
     run_worker(settings)
 
@@ -36,9 +36,9 @@ def run(settings: Settings) -> None:
 @with_settings("kafka", "topics", "signals", "telemetry")
 def signals(settings: Settings) -> None:
     """Publish a signal when a series of events surges."""
-    from monitor.cli.daemons import run_signaller
+    from monitor.services.lifecycle import run_signals
 
-    run_signaller(settings)
+    run_signals(settings)
 
 
 @main.command()
@@ -51,9 +51,10 @@ def demo(settings: Settings, seconds: float | None, feed_only: bool) -> None:
     With --bootstrap-servers it uses that cluster, and unless flags name others its topics and group
     start with "demo", so that made-up posts stay out of real counts.
     """
-    from monitor.demo.show import show
+    from monitor.demo.run import run_demo
 
-    show(settings, seconds, feed_only=feed_only)
+    flags = {name for name, value in click.get_current_context().params.items() if value}
+    run_demo(settings, flags, seconds, feed_only=feed_only)
 
 
 @main.command()
@@ -83,7 +84,7 @@ def publish(settings: Settings, file: str) -> None:
 @click.argument(
     "channels", nargs=-1, type=click.Choice([*_TASKS, "retractions", "signals", "review", "volume"])
 )
-@click.option("--since", type=MOMENT, help="Start at this time, such as 2027-01-31 or 2h.")
+@click.option("--since", type=TIMESTAMP, help="Start at this time, such as 2027-01-31 or 2h.")
 @click.option("--from-start", is_flag=True, help="Start at the oldest event.")
 @click.option("--follow/--no-follow", default=True, help="Wait for more, or stop at the newest.")
 @with_settings("kafka", "topics")
@@ -98,8 +99,8 @@ def tail(
 
 
 @main.command()
-@click.option("--since", type=MOMENT, help="Posts written from this time, such as 2027-01-31 or 7d.")
-@click.option("--until", type=MOMENT, help="Posts written before this time.")
+@click.option("--since", type=TIMESTAMP, help="Posts written from this time, such as 2027-01-31 or 7d.")
+@click.option("--until", type=TIMESTAMP, help="Posts written before this time.")
 @click.option("--task", "tasks", type=click.Choice(_TASKS), multiple=True, help="Only this task. Repeatable.")
 @click.option(
     "--other-tasks", is_flag=True, help="Give a flagged post a row for the tasks that did not flag it, too."
@@ -128,7 +129,7 @@ def export(
 @main.command()
 @with_settings("kafka", "topics", "worker", "pipeline", "events", "telemetry")
 def check(settings: Settings) -> None:
-    """Try the settings, bundle, broker and topics, and say what to mend."""
+    """Try the settings, bundle, broker and topics, and say what to fix."""
     from monitor.cli.check import check_all
 
     raise SystemExit(check_all(settings))

@@ -1,16 +1,14 @@
 """Gives a command a flag for each setting that it uses."""
 
 import functools
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import click
 from pydantic import SecretStr
 from pydantic.fields import FieldInfo
 
-from monitor.settings import PREFIX, Area, Settings
+from monitor.settings import Area, Settings
 
 Command = Callable[..., None]
 
@@ -20,14 +18,14 @@ def with_settings(*areas: Area) -> Callable[[Command], Command]:
     fields = {
         name: field
         for name, field in Settings.model_fields.items()
-        if area_of(field) in areas and not is_secret(field)
+        if area_of(field) in (*areas, "config") and not is_secret(field)
     }
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def configured(config: Path | None, **given: Any) -> None:
+        def configured(**given: Any) -> None:
             flags = {name: value for name in fields if (value := given.pop(name)) is not None}
-            settings = Settings.load(flags, os.environ, config)
+            settings = Settings.load(**flags)
             from monitor.telemetry import logs
 
             logs.configure(settings.log_level)
@@ -35,10 +33,7 @@ def with_settings(*areas: Area) -> Callable[[Command], Command]:
 
         for name, field in reversed(fields.items()):
             _option(name, field)(configured)
-        about = "A TOML file of settings."
-        return click.option(
-            "--config", type=click.Path(path_type=Path), envvar=f"{PREFIX}CONFIG", help=about
-        )(configured)
+        return configured
 
     return decorate
 
@@ -61,7 +56,7 @@ def _option(name: str, field: FieldInfo) -> Callable[[Command], Command]:
     about = field.description or ""
     about += "" if field.default is None else f" [default: {field.default}]"
     choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else None
-    kind = "FILE" if name.endswith("_file") or name == "terms" else "VALUE"
+    kind = "FILE" if name.endswith("_file") or name in ("terms", "config") else "VALUE"
     return click.option(
         f"--{flag}",
         type=click.Choice(choices) if choices else str,

@@ -4,31 +4,31 @@ from itertools import chain, islice
 
 import click
 
-from monitor.cli.memory import loading
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.files.reader import read_rows
+from monitor.kafka.cluster import Cluster
+from monitor.kafka.publisher import Publisher
+from monitor.services.memory import loading
 from monitor.settings import Settings
-from monitor.stream.cluster import Cluster
-from monitor.stream.publisher import Publisher
 
 
 def publish_file(settings: Settings, file: str) -> int:
-    """Send each row as it is, and return the exit status. The daemon judges the payloads."""
+    """Send each row as it is, and return the exit status. The daemon parses the payloads."""
     rows, refused = read_rows(file), 0
     with loading():
         first = list(islice(rows, 1))  # A file that cannot be read fails before any topic is made.
-    with Publisher.opened(Cluster(settings)) as publisher:
+    with Publisher.open(Cluster(settings)) as publisher:
         try:
-            for line, payload, fault in chain(first, rows):
-                if len(payload) > publisher.room:
-                    fault = f"{len(payload)} bytes is more than the topic's max.message.bytes allows"
-                if fault:
+            for line, payload, error in chain(first, rows):
+                if len(payload) > publisher.max_bytes:
+                    error = f"{len(payload)} bytes is more than the topic's max.message.bytes allows"
+                if error:
                     refused += 1
-                    click.echo(f"{file}: line {line}: {fault}", err=True)
+                    click.echo(f"{file}: line {line}: {error}", err=True)
                 else:
                     publisher.send(payload)
             publisher.flush()
-        except (Problem, KeyboardInterrupt):
+        except FatalError, KeyboardInterrupt:
             publisher.flush()
             raise
         finally:

@@ -8,15 +8,15 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from monitor.stream.cluster import Cluster
-from monitor.stream.publisher import Publisher
+from monitor.kafka.cluster import Cluster
+from monitor.kafka.publisher import Publisher
 
 SAMPLES: dict[str, list[str]] = tomllib.loads((Path(__file__).parent / "posts.toml").read_text("utf-8"))
 _PAST_HOURS, _EVERYDAY_AN_HOUR, _HEALTH_AN_HOUR = 8 * 24, 30, 2
 _LIVE_A_SECOND = 5
 
 
-def past(now: float, lateness: float) -> Iterator[bytes]:
+def history(now: float, lateness: float) -> Iterator[bytes]:
     """Enough history for the detector, ending with a surge in the last hour that it will judge."""
     rng, last = random.Random(0), int((now - lateness) // 3600) - 1
     for hour in range(last - _PAST_HOURS, last + 1):
@@ -30,8 +30,8 @@ def past(now: float, lateness: float) -> Iterator[bytes]:
 def feed(cluster: Cluster, stop: threading.Event) -> None:
     """Publish the past, and then live posts until `stop` is set."""
     live = SAMPLES["everyday"] + SAMPLES["health"]
-    with Publisher.opened(cluster) as publisher:
-        for payload in past(time.time(), cluster.settings.signal_lateness_minutes * 60):
+    with Publisher.open(cluster) as publisher:
+        for payload in history(time.time(), cluster.settings.signal_lateness_minutes * 60):
             publisher.send(payload)
         while True:
             for text in random.sample(live, len(live)):

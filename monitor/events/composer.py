@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 from monitor.events import identity
 from monitor.events.findings import Findings
-from monitor.events.message import source_of
+from monitor.events.output import source_of
 from monitor.events.schema import Event, HourlyCount, PostView, Retraction, Sample, Volume
 from monitor.models.scorer import Scored
-from monitor.posts.post import Post, Withdrawal, case_of
+from monitor.posts.post import Deletion, Post, case_of
 from monitor.posts.record import Record, position
 from monitor.settings import Settings
 from monitor.tasks import TASK_OF, Label, Task
@@ -101,15 +101,15 @@ class Composer:
         )
 
 
-def retraction(record: Record, withdrawal: Withdrawal) -> Retraction:
+def retraction(record: Record, deletion: Deletion) -> Retraction:
     """The event for a post that is gone or replaced."""
-    case = case_of(withdrawal.platform, withdrawal.first_id or withdrawal.id)
+    case = case_of(deletion.platform, deletion.first_id or deletion.id)
     return Retraction(
-        id=identity.digest(case, withdrawal.before_revision, withdrawal.reason),
+        id=identity.digest(case, deletion.before_revision, deletion.reason),
         case=case,
-        platform=withdrawal.platform,
-        post_id=withdrawal.id,
-        reason=withdrawal.reason,
-        before_revision=withdrawal.before_revision,
+        platform=deletion.platform,
+        post_id=deletion.id,
+        reason=deletion.reason,
+        before_revision=deletion.before_revision,
         source=source_of(record),
     )

@@ -2,26 +2,25 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from monitor.events.schema import Retraction, Sample
 from monitor.posts.post import case_of
 
-T = TypeVar("T")
 _ALL = 2**63
 
 
-class _Case(NamedTuple, Generic[T]):
+class _Case[T](NamedTuple):
     revision: int
     post: int
     entries: dict[str, T]
 
 
-class Ledger(Generic[T]):
+class Ledger[T]:
     """Keeps one value for each event that stands, in whatever order the records arrive.
 
     A repeated event counts once. A later revision replaces an earlier one. A retraction wins even
-    if it comes first. With a capacity, the cases and retractions seen longest ago are forgotten.
+    if it comes first. With a capacity, the cases and retractions seen longest ago are evicted.
     """
 
     def __init__(self, capacity: int | None = None) -> None:
@@ -52,7 +51,7 @@ class Ledger(Generic[T]):
         return self._remove(_keys(event)[0], event.revision)
 
     def add(self, event: Sample, value: T) -> list[T]:
-        """Keep a value for an event that it `admits`, unless it is a repeat. Returns those crowded out."""
+        """Keep a value for an event that it `admits`, unless it is a repeat. Returns those evicted."""
         case, post = _keys(event)
         self._cases.setdefault(case, _Case(event.revision, post, {})).entries.setdefault(_task(event), value)
         if post != case:

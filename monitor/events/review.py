@@ -28,14 +28,14 @@ def rows_of(event: Sample, tasks: Sequence[Task]) -> Rows:
     """A row for each of the tasks: the event's own as it was flagged, and the others as not flagged."""
     # The case has its platform in front, so no spreadsheet takes a long id for a number.
     start, text = (f"{event.post.created_at:%Y-%m-%d %H:%M:%S}", event.case), event.post.text or ""
-    own = event if isinstance(event, Event) else None
+    flag = event if isinstance(event, Event) else None
     ingredients = "; ".join(
-        dict.fromkeys(name for drug in (own.drugs if own else ()) for name in drug.ingredients)
+        dict.fromkeys(name for drug in (flag.drugs if flag else ()) for name in drug.ingredients)
     )
-    reactions = "; ".join(dict.fromkeys(reaction.term for reaction in (own.reactions if own else ())))
+    reactions = "; ".join(dict.fromkeys(reaction.term for reaction in (flag.reactions if flag else ())))
     rows: Rows = []
     for task in tasks:
-        flagged = own.label if own and own.task == task else _NOT_FLAGGED
+        flagged = flag.label if flag and flag.task == task else _NOT_FLAGGED
         score = max(event.scores[label] for label in LABELS if TASK_OF[label] == task)
         rows.append((*start, task, flagged, f"{score:.3f}", "", text, ingredients, reactions, event.model))
     return rows

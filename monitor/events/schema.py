@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from monitor.posts.post import Platform, Withdrawn
+from monitor.posts.post import Platform, RetractionReason
 from monitor.tasks import Label, Task
 
 
@@ -115,7 +115,7 @@ class Retraction(Published):
     case: str
     platform: Platform
     post_id: str
-    reason: Withdrawn
+    reason: RetractionReason
     before_revision: int | None
     """For an edit: revisions below this are retracted. Null retracts them all."""
     source: Source
@@ -166,4 +166,4 @@ class Signal(Published):
     reactions: dict[str, int]
     """The leading reactions, of those that several cases share."""
     replayed: bool
-    """The window was long past when it was judged. Do not page anyone."""
+    """The window was long past when it was evaluated. Do not page anyone."""

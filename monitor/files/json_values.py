@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from monitor.errors import Problem
-from monitor.files.row import LONGEST_LINE, Lines, Row, row_of
+from monitor.errors import FatalError
+from monitor.files.row import MAX_LINE, Lines, Row, row_of
 
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
 _OPENS_DOCUMENT = re.compile(r"\s*(?:\[|\{\s*$)")
@@ -38,9 +38,9 @@ def _document_rows(lines: Lines, number: int) -> Iterator[Row]:
             more = "".join(line for _, line in islice(lines, 1 + rest.count("\n")))
             if not more and not rest:
                 return
-            if not more or len(rest) > LONGEST_LINE:
+            if not more or len(rest) > MAX_LINE:
                 cause = getattr(error, "msg", "too deep or too long")
-                raise Problem(f"line {number}: invalid JSON in the value here: {cause}") from error
+                raise FatalError(f"line {number}: invalid JSON in the value here: {cause}") from error
             held, at = rest + more, 0
             continue
         if isinstance(value, str):

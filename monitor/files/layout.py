@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from statistics import mode
 
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.tasks import LABELS
 
 # For each field, the column names that mean it, the most specific first.
@@ -45,21 +45,26 @@ def find_layout(sample: list[tuple[int, str]], suffix: str) -> Layout | None:
     ]
     # A title, or a post, can hold the word "text" too. A real header names the most columns.
     best = max(
-        (own for own in headers if "text" in own.columns and _heads_table(own, sample, sure=is_table)),
-        key=lambda own: (len(own.columns), -own.header, own.width, own.delimiter),
+        (
+            layout
+            for layout in headers
+            if "text" in layout.columns and _heads_table(layout, sample, declared=is_table)
+        ),
+        key=lambda layout: (len(layout.columns), -layout.header, layout.width, layout.delimiter),
         default=None,
     )
     if best:
         return best
     first = sample[0][0]
     if not any(
-        own.header == first and own.width > 1 and own.columns.keys() & {"id", "label"} for own in headers
+        layout.header == first and layout.width > 1 and layout.columns.keys() & {"id", "label"}
+        for layout in headers
     ):
         if layout := _headerless([line.rstrip("\r\n").split("\t") for _, line in sample]):
             return layout
         if not is_table:
             return None
-    raise Problem(f"line {first}: no column is named text, tweet or full_text; add such a header")
+    raise FatalError(f"line {first}: no column is named text, tweet or full_text; add such a header")
 
 
 def _as_header(number: int, line: str, delimiter: str) -> Layout | None:
@@ -74,18 +79,18 @@ def _as_header(number: int, line: str, delimiter: str) -> Layout | None:
         if name in names
     }
     if "text" in columns and names.count(names[columns["text"]]) > 1 and len(columns) > 1:
-        raise Problem(f"line {number}: two columns are named {cells[columns['text']].strip()}")
+        raise FatalError(f"line {number}: two columns are named {cells[columns['text']].strip()}")
     return Layout(delimiter, len(cells), columns, number) if columns else None
 
 
-def _heads_table(layout: Layout, sample: list[tuple[int, str]], *, sure: bool) -> bool:
-    """Whether only titles stand above a header and, unless the file is `sure` to be a table, rows below."""
+def _heads_table(layout: Layout, sample: list[tuple[int, str]], *, declared: bool) -> bool:
+    """Whether only titles stand above a header and, unless the file is a `declared` table, rows below."""
     above = [line for number, line in sample if number < layout.header]
     below = [line[:20_000] for number, line in sample if number > layout.header]
     filled = [sum(bool(cell.strip()) for cell in line.split(layout.delimiter)) for line in above]
     if "id" not in layout.columns and any(count >= layout.width for count in filled) and layout.width > 1:
         return False
-    if sure or layout.columns.keys() & {"id", "label"}:
+    if declared or layout.columns.keys() & {"id", "label"}:
         return True
     widths = [len(cells) for cells in csv.reader(below, delimiter=layout.delimiter)]
     return not above and (layout.width == 1 or 2 * widths.count(layout.width) > len(widths))

@@ -9,10 +9,10 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.files.json_values import json_rows
 from monitor.files.layout import find_layout
-from monitor.files.row import LONGEST_LINE, Lines, Row, row_of
+from monitor.files.row import MAX_LINE, Lines, Row, row_of
 from monitor.files.table import table_rows
 
 _OPENS_JSON = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[{"\]]|$))')
@@ -22,7 +22,7 @@ _SAMPLE = 12
 def read_rows(path: str | Path, *, times: bool = True) -> Iterator[Row]:
     """Stream the records of a file, or of standard input for `-`.
 
-    A fault in one record is reported in its row. One that spoils the whole file is a `Problem`.
+    An error in one record is reported in its row. One that spoils the whole file is a `FatalError`.
     Without `times` a table's dates are left out, as spreadsheets rewrite them in ambiguous forms.
     """
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
@@ -31,24 +31,24 @@ def read_rows(path: str | Path, *, times: bool = True) -> Iterator[Row]:
         with open(0 if piped else path, "rb", closefd=not piped) as stored:
             yield from _rows(_lines(stored), suffix, times)
     except (OSError, EOFError, zlib.error) as error:
-        raise Problem(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    except Problem as problem:
-        raise Problem(f"{path}: {problem}") from problem
+        raise FatalError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+    except FatalError as error:
+        raise FatalError(f"{path}: {error}") from error
 
 
 def _lines(stored: io.BufferedReader) -> Lines:
-    packed = stored.peek(2).startswith(b"\x1f\x8b")
+    compressed = stored.peek(2).startswith(b"\x1f\x8b")
     text = io.TextIOWrapper(
-        gzip.GzipFile(fileobj=stored) if packed else stored,
+        gzip.GzipFile(fileobj=stored) if compressed else stored,
         encoding="utf-8-sig",
         errors="surrogateescape",
         newline="",
     )
-    for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE), ""), 1):
-        if len(line) == LONGEST_LINE:
-            raise Problem(f"line {number} is over {LONGEST_LINE >> 20} MiB; use one post a line")
+    for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
+        if len(line) == MAX_LINE:
+            raise FatalError(f"line {number} is over {MAX_LINE >> 20} MiB; use one post a line")
         if number == 1 and "\0" in line:
-            raise Problem("this is not UTF-8 text; save it as UTF-8 CSV, TSV or JSON Lines")
+            raise FatalError("this is not UTF-8 text; save it as UTF-8 CSV, TSV or JSON Lines")
         yield number, line
 
 

@@ -8,15 +8,15 @@ import msgspec
 Lines = Iterator[tuple[int, str]]
 """Numbered lines, each with its line break."""
 
-LONGEST_LINE = 16 * 2**20
+MAX_LINE = 16 * 2**20
 
 
 class Row(NamedTuple):
-    """One record of a file as a JSON payload, or the `fault` that kept it from being one."""
+    """One record of a file as a JSON payload, or the `error` that kept it from being one."""
 
     line: int
     payload: bytes
-    fault: str = ""
+    error: str = ""
 
 
 def row_of(line: int, fields: dict[str, str]) -> Row:

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.tasks import TASKS, Task
 from monitor.text.preprocessor import TextSettings
 from monitor.text.vocabulary import Vocabulary
@@ -16,7 +16,7 @@ from monitor.text.vocabulary import Vocabulary
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parent / "shipped"
-KERAS, TUNED, WORDS = ".keras", ".tuned.npz", ".words.json"
+KERAS, INT8, WORDS = ".keras", ".tuned.npz", ".words.json"
 """Each network has one file with each of these endings."""
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
@@ -61,14 +61,14 @@ class Bundle:
         shipped = sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))
         folder = SHIPPED / model if model in shipped else Path(model)
         if not (folder / MANIFEST).is_file():
-            raise Problem(f"model {model}: not {', '.join(shipped)} or a folder with a {MANIFEST}")
+            raise FatalError(f"model {model}: not {', '.join(shipped)} or a folder with a {MANIFEST}")
         try:
             bundle = cls(folder, _read_manifest(folder / MANIFEST))
             for name in bundle.file_names():
                 if checksum(folder / name) != bundle.manifest.checksums.get(name):
-                    raise Problem(f"{name} does not match its checksum; copy the bundle again")
-        except (Problem, OSError) as error:
-            raise Problem(f"model {model}: {error}") from error
+                    raise FatalError(f"{name} does not match its checksum; copy the bundle again")
+        except (FatalError, OSError) as error:
+            raise FatalError(f"model {model}: {error}") from error
         return bundle
 
     @property
@@ -79,7 +79,7 @@ class Bundle:
 
     def file_names(self) -> list[str]:
         """The files beside the manifest."""
-        return [name + end for name in self.manifest.networks for end in (KERAS, TUNED, WORDS)]
+        return [name + end for name in self.manifest.networks for end in (KERAS, INT8, WORDS)]
 
     def vocabulary(self, network: str) -> Vocabulary:
         """The words that a network knows."""
@@ -96,12 +96,12 @@ def _read_manifest(path: Path) -> Manifest:
     try:
         written = json.loads(path.read_bytes())
         if written["format_version"] > FORMAT_VERSION:
-            raise Problem(
+            raise FatalError(
                 f"its format is version {written['format_version']} and this release reads up to "
                 f"{FORMAT_VERSION}; upgrade rxwatch"
             )
         return Manifest.model_validate(written)
     except ValidationError as error:
-        raise Problem.invalid(MANIFEST, error) from error
+        raise FatalError.invalid(MANIFEST, error) from error
     except (ValueError, KeyError, TypeError) as error:
-        raise Problem(f"{MANIFEST} is damaged: {error}") from error
+        raise FatalError(f"{MANIFEST} is damaged: {error}") from error

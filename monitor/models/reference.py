@@ -8,7 +8,7 @@ from monitor.text.vocabulary import Vocabulary
 
 
 class KerasEngine:
-    """Runs a network as Keras does. It is the reference for the tuned engine."""
+    """Runs a network as Keras does. It is the reference for the int8 engine."""
 
     def __init__(self, model: keras.Model, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary

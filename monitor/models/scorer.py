@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from monitor.models.bundle import KERAS, TUNED, Bundle
+from monitor.models.bundle import INT8, KERAS, Bundle
 from monitor.tasks import COLUMNS, LABELS, TASK_OF, TASKS, Floats, Ints, Label, Task, probabilities
 from monitor.text.preprocessor import Preprocessor, preprocessor_for
 
@@ -18,8 +18,8 @@ Engine = Callable[[list[str], Ints], tuple[Floats, Floats]]
 attention by token and task."""
 
 NO_WORDS = "<nothing> "
-_TOKENS_AT_ONCE = 24_000
-_MOST_PENALISED = 8
+_MAX_BATCH_TOKENS = 24_000
+_MAX_PENALISED = 8
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Scorer:
     def _run(self, windows: list[str], lengths: Ints) -> tuple[Floats, Floats]:
         logits = [np.empty((0, len(LABELS)), np.float32)]
         attention = [np.empty((0, len(TASKS)), np.float32)]
-        part = np.cumsum(lengths) // _TOKENS_AT_ONCE
+        part = np.cumsum(lengths) // _MAX_BATCH_TOKENS
         starts = np.flatnonzero(np.diff(part, prepend=-1)).tolist()
         for start, stop in zip(starts, [*starts[1:], len(windows)], strict=False):
             tokens = "".join(windows[start:stop]).split()
@@ -112,7 +112,7 @@ class Scorer:
 
 def excess(tokens: ArrayLike, width: int) -> Floats:
     """What a length penalty is multiplied by. It is bounded, or the longest posts could never be flagged."""
-    logarithm: Floats = np.log(np.clip(np.divide(tokens, width, dtype=np.float32), 1, _MOST_PENALISED))
+    logarithm: Floats = np.log(np.clip(np.divide(tokens, width, dtype=np.float32), 1, _MAX_PENALISED))
     return logarithm
 
 
@@ -129,6 +129,6 @@ def _engine(bundle: Bundle, network: str, name: EngineName) -> Engine:
         from monitor.models.reference import KerasEngine
 
         return KerasEngine(load(bundle.folder / (network + KERAS)), bundle.vocabulary(network))
-    from monitor.models.tuned.engine import TunedEngine
+    from monitor.models.int8.engine import Int8Engine
 
-    return TunedEngine(bundle.folder / (network + TUNED), bundle.vocabulary(network))
+    return Int8Engine(bundle.folder / (network + INT8), bundle.vocabulary(network))

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Raw, Struct
 
-from monitor.posts.post import Item, Notice, Payload, Post, Shapes, Short, Time, Unreadable, Withdrawal
+from monitor.posts.post import Deletion, Item, Notice, ParseError, Payload, Post, Short, Signatures, Time
 from monitor.posts.times import seconds
 
 _POSTS = "app.bsky.feed.post"
@@ -64,7 +64,7 @@ def _envelope(payload: Payload) -> list[Item]:
 
 def _other(kind: str) -> list[Item]:
     if kind not in _NOTICES:
-        raise Unreadable("unknown_shape", "a Jetstream event of an unknown kind")
+        raise ParseError("unknown_shape", "a Jetstream event of an unknown kind")
     return [Notice()]
 
 
@@ -73,11 +73,11 @@ def _commit(commit: _Commit, did: str, received: Time) -> list[Item]:
         return [Notice()]
     uri = f"at://{did}/{_POSTS}/{commit.rkey}"
     if commit.operation == "delete":
-        return [Withdrawal("bluesky", uri, "deleted")]
+        return [Deletion("bluesky", uri, "deleted")]
     record = _decode_record(commit.record)
     try:
         created = seconds(record.created_at)
-    except Unreadable:  # The author's own program wrote this field.
+    except ParseError:  # The author's own program wrote this field.
         created = None
     langs = record.langs or []
     lang = next((lang for lang in langs if lang.lower().startswith("en")), next(iter(langs), None))
@@ -90,7 +90,7 @@ def _microseconds(rev: str) -> int:
     try:
         return int(rev[:13].translate(_CLOCK_DIGITS), 32) >> 10
     except ValueError as error:
-        raise Unreadable("wrong_type", "the update has no valid rev") from error
+        raise ParseError("wrong_type", "the update has no valid rev") from error
 
 
-SHAPES: Shapes = [("did kind", _event), ("$type payload", _envelope)]
+SIGNATURES: Signatures = [("did kind", _event), ("$type payload", _envelope)]

@@ -5,7 +5,7 @@ import re
 import msgspec
 from msgspec import Struct
 
-from monitor.posts.post import Id, Item, Payload, Post, Shapes, Short, Time, Unreadable, Withdrawal
+from monitor.posts.post import Deletion, Id, Item, ParseError, Payload, Post, Short, Signatures, Time
 from monitor.posts.times import seconds
 from monitor.text.folding import unescape
 
@@ -47,7 +47,7 @@ class _CamelStatus(_Status, rename="camel"):
 
 
 def _post(status: _Status) -> list[Item]:
-    user, shared = status.user or _User(), status.retweet or status.text.startswith("RT @")
+    user, reposted = status.user or _User(), status.retweet or status.text.startswith("RT @")
     post = Post(
         "twitter",
         str(status.id),
@@ -56,8 +56,8 @@ def _post(status: _Status) -> list[Item]:
         status.lang,
         user.id,
         bool(user.protected),
-        repost_of="" if shared else None,
-        truncated=bool((status.truncated or shared) and "…" in status.text[-30:]),
+        repost_of="" if reposted else None,
+        truncated=bool((status.truncated or reposted) and "…" in status.text[-30:]),
         country=status.place.country_code if status.place else None,
     )
     return [post]
@@ -74,8 +74,8 @@ def _camel(payload: Payload) -> list[Item]:
 def tombstone(key: bytes | None) -> list[Item]:
     """A null value deletes the tweet that its key names."""
     if key and len(key) < 4096 and (named := _KEY.fullmatch(key)):
-        return [Withdrawal("twitter", (named[1] or named[2]).decode(), "deleted")]
-    raise Unreadable("unknown_shape", "a null value whose key names no tweet")
+        return [Deletion("twitter", (named[1] or named[2]).decode(), "deleted")]
+    raise ParseError("unknown_shape", "a null value whose key names no tweet")
 
 
-SHAPES: Shapes = [("Id Text", _pascal), ("id text createdAt user", _camel)]
+SIGNATURES: Signatures = [("Id Text", _pascal), ("id text createdAt user", _camel)]

@@ -6,18 +6,18 @@ import msgspec
 from msgspec import Struct
 
 from monitor.posts.post import (
+    Deletion,
     Id,
     Item,
     Notice,
+    ParseError,
     Payload,
     Post,
-    Shapes,
     Short,
+    Signatures,
     Time,
-    Unreadable,
-    Withdrawal,
     notice,
-    without_half_emoji,
+    replace_lone_surrogates,
 )
 from monitor.posts.times import seconds
 from monitor.text.folding import unescape
@@ -50,7 +50,7 @@ class _Status(Struct):
     edited_at: Time = None
     language: Short | None = None
     account: _Account | None = None
-    reblog: "_Status | None" = None
+    reblog: _Status | None = None
 
 
 class _Event(Struct):
@@ -67,7 +67,7 @@ def _status(payload: Payload) -> list[Item]:
     private = not {status.visibility, source.visibility} <= {"public", "unlisted"}
     # The source text comes in place of the content only in the reply to a deletion.
     if status.content is None and not private:
-        return [Withdrawal("mastodon", str(status.id), "deleted", status.uri)]
+        return [Deletion("mastodon", str(status.id), "deleted", status.uri)]
     body = unescape(_TAG.sub("", _BREAK.sub("\n", source.content or ""))).strip()
     post = Post(
         "mastodon",
@@ -87,17 +87,17 @@ def _status(payload: Payload) -> list[Item]:
 def _event(payload: Payload) -> list[Item]:
     event = msgspec.json.decode(payload, type=_Event)
     if event.event in ("update", "status.update") and event.payload:
-        return _status(without_half_emoji(event.payload.encode()))
+        return _status(replace_lone_surrogates(event.payload.encode()))
     if event.event == "delete" and event.payload:
-        return [Withdrawal("mastodon", event.payload[:512], "deleted")]
+        return [Deletion("mastodon", event.payload[:512], "deleted")]
     if event.event == "conversation":
         return [Post("mastodon", "", "", private=True)]
     if event.event in _NOTICES:
         return [Notice()]
-    raise Unreadable("unknown_shape", "a Mastodon event of an unknown kind")
+    raise ParseError("unknown_shape", "a Mastodon event of an unknown kind")
 
 
-SHAPES: Shapes = [
+SIGNATURES: Signatures = [
     ("uri visibility content", _status),
     ("uri visibility text", _status),
     ("only event payload stream", _event),

@@ -2,17 +2,17 @@
 
 import msgspec
 
-from monitor.posts.post import Id, Item, Marked, Payload, Post, Shapes, Short, Time, Unreadable
+from monitor.posts.post import Id, Item, ParseError, Payload, Post, PrivacyFlags, Short, Signatures, Time
 from monitor.posts.times import seconds
 
 
-class User(Marked):
+class User(PrivacyFlags):
     """The author, as Twitter's payloads give them."""
 
     id: Id | None = None
 
 
-class Texts(Marked):
+class Texts(PrivacyFlags):
     """The names that a text goes by."""
 
     text: str | None = None
@@ -41,15 +41,15 @@ def _read(payload: Payload) -> list[Item]:
     plain = _decode(payload)
     text = plain.fullest
     if text is None:
-        raise Unreadable("wrong_type", "the text is null")
-    own_id = plain.id if plain.tweet_id is None else plain.tweet_id
-    post = Post("plain", "" if own_id is None else str(own_id).strip(), text, seconds(plain.created_at))
+        raise ParseError("wrong_type", "the text is null")
+    post_id = plain.id if plain.tweet_id is None else plain.tweet_id
+    post = Post("plain", "" if post_id is None else str(post_id).strip(), text, seconds(plain.created_at))
     post.lang, post.author = plain.lang, plain.author
-    post.private = plain.hidden
+    post.private = plain.is_private
     if isinstance(plain.user, User):  # A tweet that its collector trimmed.
         post.platform, post.author = "twitter", post.author or plain.user.id
-        post.private |= plain.user.hidden
+        post.private |= plain.user.is_private
     return [post]
 
 
-SHAPES: Shapes = [("text", _read), ("full_text", _read), ("tweet", _read)]
+SIGNATURES: Signatures = [("text", _read), ("full_text", _read), ("tweet", _read)]

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 
 Platform = Literal["twitter", "bluesky", "mastodon", "reddit", "plain"]
 Skip = Literal["private", "repost", "language", "empty"]
-Withdrawn = Literal["deleted", "dropped", "withheld", "edited"]
-Fault = Literal[
+RetractionReason = Literal["deleted", "dropped", "withheld", "edited"]
+ParseErrorReason = Literal[
     "invalid_json", "invalid_utf8", "binary", "wrong_type", "unknown_shape", "too_deep", "too_large"
 ]
 
@@ -17,10 +17,9 @@ Fault = Literal[
 Short = Annotated[str, msgspec.Meta(max_length=512)]
 Id = Short | int
 Time = Short | float | None
-MOST_POSTS = 5000
-_OPEN = frozenset({"public", "unlisted", "none", "false", "no", "0", ""})
+MAX_PAGE_POSTS = 5000
+_PUBLIC_VALUES = frozenset({"public", "unlisted", "none", "false", "no", "0", ""})
 _ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})")
-T = TypeVar("T")
 
 
 class Post(msgspec.Struct, gc=False):
@@ -50,7 +49,7 @@ class Post(msgspec.Struct, gc=False):
         return case_of(self.platform, self.first_id or self.id)
 
 
-class Marked(msgspec.Struct, gc=False):
+class PrivacyFlags(msgspec.Struct, gc=False):
     """The fields by which a collector or a table marks a post, or its author, as private."""
 
     visibility: str | None = None
@@ -58,21 +57,21 @@ class Marked(msgspec.Struct, gc=False):
     protected: bool | int | str | None = None
 
     @property
-    def hidden(self) -> bool:
+    def is_private(self) -> bool:
         """Any value that does not plainly say otherwise counts."""
         if not (self.visibility or self.private or self.protected):
             return False
-        return not _OPEN.issuperset(
+        return not _PUBLIC_VALUES.issuperset(
             str(mark).lower() for mark in (self.visibility, self.private, self.protected)
         )
 
 
-class Withdrawal(msgspec.Struct, gc=False):
-    """Word that a post is gone or, with `before_revision`, that its earlier revisions are."""
+class Deletion(msgspec.Struct, gc=False):
+    """A notice that a post is gone or, with `before_revision`, that its earlier revisions are."""
 
     platform: Platform
     id: str
-    reason: Withdrawn
+    reason: RetractionReason
     first_id: str | None = None
     before_revision: int | None = None
 
@@ -81,19 +80,19 @@ class Notice(msgspec.Struct, gc=False):
     """A known kind of record that holds no post: a like, a limit, a keep-alive."""
 
 
-class Unreadable(Exception):
-    """A payload, or part of one, that was not understood. The detail never quotes it."""
+class ParseError(Exception):
+    """A payload, or part of one, that cannot be parsed. The detail never quotes it."""
 
-    def __init__(self, fault: Fault, detail: str) -> None:
+    def __init__(self, reason: ParseErrorReason, detail: str) -> None:
         super().__init__(detail)
-        self.fault, self.detail = fault, detail
+        self.reason, self.detail = reason, detail
 
 
-Item = Post | Withdrawal | Notice | Unreadable
+Item = Post | Deletion | Notice | ParseError
 Payload = bytes | msgspec.Raw
 Reader = Callable[[Payload], list[Item]]
-Shapes = list[tuple[str, Reader]]
-"""Readers, each after the top-level keys that tell its shape: "a b" needs both, and "only a b c"
+Signatures = list[tuple[str, Reader]]
+"""Readers, each after the top-level keys that identify its payloads: "a b" needs both, and "only a b c"
 needs `a` and allows nothing beside it but `b` and `c`."""
 
 
@@ -107,26 +106,26 @@ def notice(payload: Payload) -> list[Item]:
     return [Notice()]
 
 
-def without_half_emoji(payload: bytes) -> bytes:
+def replace_lone_surrogates(payload: bytes) -> bytes:
     """A text that was cut in the middle of an emoji has half a surrogate pair, which the parser refuses."""
     return _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], payload)
 
 
-def opens_with(value: msgspec.Raw, mark: str) -> bool:
-    """Tells an unparsed object, array or string."""
+def starts_with(value: msgspec.Raw, mark: str) -> bool:
+    """Tell an unparsed object, array or string by its first character."""
     return memoryview(value)[0] == ord(mark)
 
 
-def each(parts: list[T], read: Callable[[T], Iterable[Item]]) -> list[Item]:
+def read_page[T](parts: list[T], read: Callable[[T], Iterable[Item]]) -> list[Item]:
     """Read a page, where one bad part does not lose the others."""
-    if len(parts) > MOST_POSTS:
-        raise Unreadable("too_large", f"a page of {len(parts)} posts; the limit is {MOST_POSTS}")
+    if len(parts) > MAX_PAGE_POSTS:
+        raise ParseError("too_large", f"a page of {len(parts)} posts; the limit is {MAX_PAGE_POSTS}")
     items: list[Item] = []
     for number, part in enumerate(parts, 1):
         try:
             items += read(part)
         except msgspec.ValidationError as error:
-            items.append(Unreadable("wrong_type", f"item {number}: {error}"))
-        except Unreadable as error:
-            items.append(Unreadable(error.fault, f"item {number}: {error.detail}"))
+            items.append(ParseError("wrong_type", f"item {number}: {error}"))
+        except ParseError as error:
+            items.append(ParseError(error.reason, f"item {number}: {error.detail}"))
     return items or [Notice()]

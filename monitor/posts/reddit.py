@@ -4,25 +4,25 @@ import msgspec
 from msgspec import Raw, Struct
 
 from monitor.posts.post import (
+    Deletion,
     Item,
     Notice,
+    ParseError,
     Payload,
     Post,
-    Shapes,
     Short,
+    Signatures,
     Time,
-    Unreadable,
-    Withdrawal,
-    each,
-    opens_with,
+    read_page,
+    starts_with,
 )
 from monitor.posts.times import seconds
 from monitor.text.folding import unescape
 
-_GONE = ("[deleted]", "[removed]")
+_DELETED = ("[deleted]", "[removed]")
 
 
-class _Writing(Struct):
+class _Content(Struct):
     id: Short
     body: str | None = None
     title: str | None = None
@@ -45,31 +45,31 @@ class _Listing(Struct):
     children: list[Raw]
 
 
-_decode = msgspec.json.Decoder(_Writing).decode
+_decode = msgspec.json.Decoder(_Content).decode
 
 
-def _writing(payload: Payload) -> list[Item]:
-    writing = _decode(payload)
-    if writing.body is None and writing.title is None:
-        raise Unreadable("wrong_type", "the Reddit object has neither body nor title")
+def _content(payload: Payload) -> list[Item]:
+    content = _decode(payload)
+    if content.body is None and content.title is None:
+        raise ParseError("wrong_type", "the Reddit object has neither body nor title")
     # Comments and submissions are numbered apart, so an id is whole only with its prefix.
-    name = f"{'t3' if writing.body is None else 't1'}_{writing.id}"
-    replies = _thing(writing.replies) if opens_with(writing.replies, "{") else []
-    private = writing.subreddit_type == "private" or writing.dest is not None
+    name = f"{'t3' if content.body is None else 't1'}_{content.id}"
+    replies = _thing(content.replies) if starts_with(content.replies, "{") else []
+    private = content.subreddit_type == "private" or content.dest is not None
     for reply in replies:
         if isinstance(reply, Post):
             reply.private |= private
-    if (writing.body or writing.selftext) in _GONE:
-        return [Withdrawal("reddit", name, "deleted"), *replies]
+    if (content.body or content.selftext) in _DELETED:
+        return [Deletion("reddit", name, "deleted"), *replies]
     post = Post(
         "reddit",
         name,
-        unescape("\n".join(filter(None, [writing.title, writing.selftext, writing.body]))),
-        seconds(writing.created_utc),
-        author=None if writing.author in _GONE else writing.author,
+        unescape("\n".join(filter(None, [content.title, content.selftext, content.body]))),
+        seconds(content.created_utc),
+        author=None if content.author in _DELETED else content.author,
         private=private,
-        repost_of=writing.crosspost_parent,
-        revision=int(seconds(writing.edited) or 0),
+        repost_of=content.crosspost_parent,
+        revision=int(seconds(content.edited) or 0),
     )
     return [post, *replies]
 
@@ -77,20 +77,20 @@ def _writing(payload: Payload) -> list[Item]:
 def _thing(payload: Payload) -> list[Item]:
     thing = msgspec.json.decode(payload, type=_Thing)
     if thing.kind in ("t1", "t3"):
-        return _writing(thing.data)
+        return _content(thing.data)
     if thing.kind == "t4":
         return [Post("reddit", f"t4_{_decode(thing.data).id}", "", private=True)]
     if thing.kind == "Listing":
-        return each(msgspec.json.decode(thing.data, type=_Listing).children, _thing)
+        return read_page(msgspec.json.decode(thing.data, type=_Listing).children, _thing)
     if thing.kind in ("more", "t2", "t5"):
         return [Notice()]
-    raise Unreadable("unknown_shape", "a Reddit object of an unknown kind")
+    raise ParseError("unknown_shape", "a Reddit object of an unknown kind")
 
 
-SHAPES: Shapes = [
+SIGNATURES: Signatures = [
     ("only kind data", _thing),
     *(
-        (f"{text} {marker}", _writing)
+        (f"{text} {marker}", _content)
         for text in ("body", "title selftext")
         for marker in ("subreddit", "created_utc")
     ),

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_tz
 from functools import lru_cache
 
-from monitor.posts.post import Unreadable
+from monitor.posts.post import ParseError
 
 _LAST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 # Java prints zones by name. `parsedate_tz` knows those of North America.
@@ -23,10 +23,10 @@ def seconds(time: str | float | None) -> float | None:
     """Seconds since 1970. A time without a zone is in UTC; a number's size tells its unit."""
     if not time:
         return None
-    moment = _from_text(time) if isinstance(time, str) else _from_number(time)
-    if not 0 <= moment < _LAST:
-        raise Unreadable("wrong_type", "the time is not between the years 1970 and 9998")
-    return moment
+    parsed = _from_text(time) if isinstance(time, str) else _from_number(time)
+    if not 0 <= parsed < _LAST:
+        raise ParseError("wrong_type", "the time is not between the years 1970 and 9998")
+    return parsed
 
 
 def received(milliseconds: int) -> float:
@@ -49,12 +49,12 @@ def _from_text(text: str) -> float:
         if text[:9].isdigit() and len(text) != len("20240105"):
             return _from_number(float(text))
         if text[:4].isdigit():
-            moment = datetime.fromisoformat(text.removesuffix(" UTC"))
-            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+            parsed = datetime.fromisoformat(text.removesuffix(" UTC"))
+            return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
         parts = [_ZONES.get(part, part) for part in _OFFSET.sub(r" \1\2", text).split()]
         named = {part for part in parts[3:] if part.isalpha() and part.isupper()}
         if named <= _KNOWN_ZONES and (fields := parsedate_tz(" ".join(parts))):
             return datetime(*fields[:6], tzinfo=UTC).timestamp() - (fields[9] or 0)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
-    raise Unreadable("wrong_type", "the time is not ISO 8601, Twitter's form or a Unix time")
+    raise ParseError("wrong_type", "the time is not ISO 8601, Twitter's form or a Unix time")

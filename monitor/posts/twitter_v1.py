@@ -7,19 +7,19 @@ import msgspec
 from msgspec import Struct
 
 from monitor.posts.post import (
+    Deletion,
     Id,
     Item,
-    Marked,
+    ParseError,
     Payload,
     Post,
-    Shapes,
+    PrivacyFlags,
+    RetractionReason,
     Short,
+    Signatures,
     Time,
-    Unreadable,
-    Withdrawal,
-    Withdrawn,
-    each,
     notice,
+    read_page,
 )
 from monitor.posts.times import seconds
 from monitor.text.folding import unescape
@@ -34,7 +34,7 @@ class Rule(Struct, gc=False):
 Rules = Annotated[list[Rule], msgspec.Meta(max_length=200)]
 
 
-class _Identified(Marked):
+class _Identified(PrivacyFlags):
     id: Id | None = None
     id_str: Short | None = None
 
@@ -63,7 +63,7 @@ class _Tweet(_Identified):
     lang: Short | None = None
     user: _Identified | None = None
     place: _Place | None = None
-    retweeted_status: "_Tweet | None" = None
+    retweeted_status: _Tweet | None = None
     edit_history: Edit | None = None
     matching_rules: Rules | None = None
 
@@ -91,17 +91,17 @@ def tags_of(rules: Rules | None) -> tuple[str, ...]:
     return tuple(rule.tag for rule in rules if rule.tag) if rules else ()
 
 
-def place_in(history: list[str], own_id: str) -> tuple[str | None, int]:
+def revision_in(history: list[str], post_id: str) -> tuple[str | None, int]:
     """A tweet's first id and revision, from its edit history."""
     return (
-        (history[0], history.index(own_id) if own_id in history else len(history)) if history else (None, 0)
+        (history[0], history.index(post_id) if post_id in history else len(history)) if history else (None, 0)
     )
 
 
-def edited(own_id: str, history: list[str]) -> Withdrawal:
-    """Word that a tweet replaces its earlier revisions."""
-    first_id, revision = place_in(history, own_id)
-    return Withdrawal("twitter", own_id, "edited", first_id, revision)
+def edited(post_id: str, history: list[str]) -> Deletion:
+    """A notice that a tweet replaces its earlier revisions."""
+    first_id, revision = revision_in(history, post_id)
+    return Deletion("twitter", post_id, "edited", first_id, revision)
 
 
 def _id(thing: _Identified) -> str:
@@ -109,15 +109,15 @@ def _id(thing: _Identified) -> str:
     return thing.id_str or ("" if thing.id is None else str(thing.id))
 
 
-def sure_reader(rivals: Iterable[str]) -> Callable[[Payload], list[Item] | None]:
-    """Reads a tweet in one pass, or gives None for anything that has a key of the `rivals`."""
+def fast_path_decoder(other_keys: Iterable[str]) -> Callable[[Payload], list[Item] | None]:
+    """Reads a tweet in one pass, or gives None for anything that has a key of the `other_keys`."""
     never = Annotated[str, msgspec.Meta(pattern="(?!)")]
-    barred = [
-        (f"rival_{n}", never, msgspec.field(default="", name=key))
-        for n, key in enumerate(set(rivals) - set(_Tweet.__struct_fields__))
+    forbidden = [
+        (f"forbidden_{n}", never, msgspec.field(default="", name=key))
+        for n, key in enumerate(set(other_keys) - set(_Tweet.__struct_fields__))
     ]
     decode: Callable[[Payload], Any] = msgspec.json.Decoder(
-        msgspec.defstruct("Sure", barred, bases=(_Tweet,))
+        msgspec.defstruct("FastPathTweet", forbidden, bases=(_Tweet,))
     ).decode
 
     def read(payload: Payload) -> list[Item] | None:
@@ -139,19 +139,21 @@ def _post(tweet: _Tweet) -> list[Item]:
     whole = source.extended_tweet.full_text if source.extended_tweet else source.full_text
     text = whole or source.text
     if text is None:
-        raise Unreadable("wrong_type", "the tweet has no text")
-    user, own_id = tweet.user or _Identified(), _id(tweet)
+        raise ParseError("wrong_type", "the tweet has no text")
+    user, post_id = tweet.user or _Identified(), _id(tweet)
     first_id, revision = (
-        place_in(tweet.edit_history.edit_tweet_ids, own_id) if tweet.edit_history else (None, 0)
+        revision_in(tweet.edit_history.edit_tweet_ids, post_id) if tweet.edit_history else (None, 0)
     )
     post = Post(
         "twitter",
-        own_id,
+        post_id,
         unescape(text),
         seconds(tweet.timestamp_ms or tweet.created_at),
         tweet.lang,
         _id(user) or None,
-        tweet.hidden or user.hidden or bool(source is not tweet and source.user and source.user.hidden),
+        tweet.is_private
+        or user.is_private
+        or bool(source is not tweet and source.user and source.user.is_private),
         None if source is tweet else _id(source),
         first_id,
         revision,
@@ -163,7 +165,7 @@ def _post(tweet: _Tweet) -> list[Item]:
 
 
 def _search(payload: Payload) -> list[Item]:
-    return each(msgspec.json.decode(payload, type=_Search).statuses, _tweet)
+    return read_page(msgspec.json.decode(payload, type=_Search).statuses, _tweet)
 
 
 def _compliance(payload: Payload) -> list[Item]:
@@ -171,10 +173,10 @@ def _compliance(payload: Payload) -> list[Item]:
     if event.tweet_edit:
         return [edited(_id(event.tweet_edit), event.tweet_edit.edit_tweet_ids)]
     about = event.delete or event.drop or event.status_withheld or _About()
-    reason: Withdrawn = "deleted" if event.delete else "dropped" if event.drop else "withheld"
+    reason: RetractionReason = "deleted" if event.delete else "dropped" if event.drop else "withheld"
     if tweet_id := _id(about.status or about):
-        return [Withdrawal("twitter", tweet_id, reason)]
-    raise Unreadable("unknown_shape", "the notice names no tweet")
+        return [Deletion("twitter", tweet_id, reason)]
+    raise ParseError("unknown_shape", "the notice names no tweet")
 
 
 USER_NOTICES = [
@@ -183,7 +185,7 @@ USER_NOTICES = [
 ]
 _NOTICES = ["limit", "warning", "disconnect", "friends", "friends_str", "scrub_geo", "undrop", *USER_NOTICES]
 
-SHAPES: Shapes = [
+SIGNATURES: Signatures = [
     *(
         (f"{marker} {text}", _tweet)
         for marker in ("id_str", "retweeted_status", "extended_tweet", "truncated user")

@@ -5,24 +5,24 @@ from msgspec import Raw, Struct
 
 from monitor.posts.plain import User
 from monitor.posts.post import (
+    Deletion,
     Id,
     Item,
-    Marked,
     Notice,
+    ParseError,
     Payload,
     Post,
-    Shapes,
+    PrivacyFlags,
+    RetractionReason,
     Short,
+    Signatures,
     Time,
-    Unreadable,
-    Withdrawal,
-    Withdrawn,
-    each,
     notice,
-    opens_with,
+    read_page,
+    starts_with,
 )
 from monitor.posts.times import seconds
-from monitor.posts.twitter_v1 import USER_NOTICES, Rules, edited, place_in, tags_of
+from monitor.posts.twitter_v1 import USER_NOTICES, Rules, edited, revision_in, tags_of
 from monitor.text.folding import unescape
 
 
@@ -36,7 +36,7 @@ class _Place(Struct, gc=False):
     country_code: Short | None = None
 
 
-class _Written(Marked):
+class _Body(PrivacyFlags):
     """A tweet, or a reference to one, which holds the text too once flattened."""
 
     id: Id | None = None
@@ -47,15 +47,15 @@ class _Written(Marked):
     note_post: _Note | None = None
 
 
-class _Tweet(_Written):
+class _Tweet(_Body):
     created_at: Time = None
     lang: Short | None = None
     author_id: Id | None = None
     author: User | None = None
     user: User | str | int | None = None
     geo: _Place | None = None
-    referenced_tweets: list[_Written] | None = None
-    referenced_posts: list[_Written] | None = None
+    referenced_tweets: list[_Body] | None = None
+    referenced_posts: list[_Body] | None = None
     edit_history_tweet_ids: list[Short] | None = None
     edit_history_post_ids: list[Short] | None = None
     matching_rules: Rules | None = None
@@ -66,8 +66,8 @@ class _Tweet(_Written):
 class _Includes(Struct):
     users: list[User] = []
     places: list[_Place] = []
-    tweets: list[_Written] = []
-    posts: list[_Written] = []
+    tweets: list[_Body] = []
+    posts: list[_Body] = []
 
 
 class _Envelope(Struct):
@@ -93,7 +93,7 @@ class _Job(Struct):
 
 _decode = msgspec.json.Decoder(_Tweet).decode
 _decode_envelope = msgspec.json.Decoder(_Envelope).decode
-_REASONS: dict[str, Withdrawn] = {
+_REASONS: dict[str, RetractionReason] = {
     "delete": "deleted",
     "drop": "dropped",
     "withheld": "withheld",
@@ -107,7 +107,7 @@ class _Page:
     """Reads tweets with what their envelope says about them."""
 
     def __init__(self, includes: _Includes, rules: Rules | None) -> None:
-        self._protected = {user.id for user in includes.users if user.hidden}
+        self._protected = {user.id for user in includes.users if user.is_private}
         self._countries = {place.id: place.country_code for place in includes.places}
         self._originals = {tweet.id: tweet for tweet in includes.tweets + includes.posts}
         self._rules = rules
@@ -119,37 +119,39 @@ class _Page:
         if tweet.text is None:
             return _compliance(payload)
         references = tweet.referenced_tweets or tweet.referenced_posts or ()
-        shared = next((ref for ref in references if ref.type in ("retweeted", "reposted")), None)
-        original = shared and self._originals.get(shared.id, shared)
+        reposted = next((ref for ref in references if ref.type in ("retweeted", "reposted")), None)
+        original = reposted and self._originals.get(reposted.id, reposted)
         source = original if original and original.text else tweet
         note = source.note_tweet or source.note_post
-        own_id, author = "" if tweet.id is None else str(tweet.id), tweet.author or User()
+        post_id, author = "" if tweet.id is None else str(tweet.id), tweet.author or User()
         text = unescape(note.text if note else source.full_text or source.text or "")
         post = Post(
-            "twitter", own_id, text, seconds(tweet.created_at), tweet.lang, tweet.author_id or author.id
+            "twitter", post_id, text, seconds(tweet.created_at), tweet.lang, tweet.author_id or author.id
         )
-        marked = any(isinstance(part, Marked) and part.hidden for part in (tweet, author, tweet.user))
+        marked = any(
+            isinstance(part, PrivacyFlags) and part.is_private for part in (tweet, author, tweet.user)
+        )
         post.private = marked or bool(tweet.dm_conversation_id) or tweet.author_id in self._protected
         # Without the references, only its opening tells a retweet.
-        if shared or (tweet.text.startswith("RT @") and not references):
-            post.repost_of = str((shared and shared.id) or "")
+        if reposted or (tweet.text.startswith("RT @") and not references):
+            post.repost_of = str((reposted and reposted.id) or "")
             post.truncated = source is tweet and text.endswith("…")
         history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or []
-        post.first_id, post.revision = place_in(history, own_id)
+        post.first_id, post.revision = revision_in(history, post_id)
         post.tags = tags_of(tweet.matching_rules or self._rules)
         if tweet.geo:
             post.country = tweet.geo.country_code or self._countries.get(tweet.geo.place_id)
         return [post]
 
 
-_ALONE = _Page(_Includes(), None)
+_NO_ENVELOPE = _Page(_Includes(), None)
 
 
 def _envelope(payload: Payload) -> list[Item]:
     envelope = _decode_envelope(payload)
     page = _Page(envelope.includes or _Includes(), envelope.matching_rules)
-    if opens_with(envelope.data, "["):
-        return each(msgspec.json.decode(envelope.data, type=list[Raw]), page.read)
+    if starts_with(envelope.data, "["):
+        return read_page(msgspec.json.decode(envelope.data, type=list[Raw]), page.read)
     return page.read(envelope.data)
 
 
@@ -162,17 +164,17 @@ def _compliance(payload: Payload) -> list[Item]:
             if (subject := change.tweet or change.post) and kind == "tweet_edit":
                 return [edited(str(subject.id), change.edit_tweet_ids)]
             if subject:
-                return [Withdrawal("twitter", str(subject.id), _REASONS[kind])]
-    raise Unreadable("unknown_shape", "neither a tweet with text nor a known compliance event")
+                return [Deletion("twitter", str(subject.id), _REASONS[kind])]
+    raise ParseError("unknown_shape", "neither a tweet with text nor a known compliance event")
 
 
 def _job_result(payload: Payload) -> list[Item]:
     job = msgspec.json.decode(payload, type=_Job)
     if job.action == "delete":
-        return [Withdrawal("twitter", str(job.id), "deleted")]
+        return [Deletion("twitter", str(job.id), "deleted")]
     if job.action == "scrub_geo":
         return [Notice()]
-    raise Unreadable("unknown_shape", "a compliance result with an unknown action")
+    raise ParseError("unknown_shape", "a compliance result with an unknown action")
 
 
 _MARKERS = (
@@ -189,8 +191,8 @@ _MARKERS = (
     "dm_conversation_id",
     "event_type",
 )
-SHAPES: Shapes = [
-    *((f"{marker} text", _ALONE.read) for marker in _MARKERS),
+SIGNATURES: Signatures = [
+    *((f"{marker} text", _NO_ENVELOPE.read) for marker in _MARKERS),
     ("only data includes matching_rules meta errors __twarc", _envelope),
     ("id action reason", _job_result),
     ("only errors meta __twarc", notice),

@@ -6,39 +6,37 @@ from collections import Counter
 from monitor.events.ledger import Ledger
 from monitor.events.schema import Event, Published, Retraction, Signal, Volume
 from monitor.signals.episodes import Episodes
-from monitor.signals.judging import high_series
 from monitor.signals.tally import KEPT_DAYS, Case, Tally
+from monitor.signals.windows import high_series
 from monitor.tasks import TASKS
 
-REMEMBERED_CASES = 100_000
-_REMEMBERED_VOLUMES = 20_000
+MAX_CASES = 100_000
+_MAX_VOLUMES = 20_000
 _CLOCK_SKEW = 600
 
 
 class Detector:
     """Feed it with `observe`, and call `signals` whenever it has caught up."""
 
-    def __init__(self, minimum: int, lateness: float, remembered: int = REMEMBERED_CASES) -> None:
+    def __init__(self, minimum: int, lateness: float) -> None:
         self._minimum, self._lateness = minimum, lateness
-        self._ledger, self._episodes = Ledger[Case](remembered), Episodes()
+        self._ledger, self._episodes = Ledger[Case](MAX_CASES), Episodes()
         self._hours, self._days = self._tallies = Tally("hour"), Tally("day")
         self._volumes: dict[str, None] = {}
 
     def observe(self, written: float, event: Published) -> None:
-        """Take in what was written to a topic at a time. A post dated after that is left out."""
+        """Take in an event, retraction or signal written at a time. A post dated after that is left out."""
         if isinstance(event, Event):
             self._event(event, written)
         elif isinstance(event, Retraction):
             self._remove(self._ledger.retract(event), uncount=True)
-        elif isinstance(event, Volume):
-            self.count(event, written)
         elif isinstance(event, Signal):
             self._episodes.remember(event)
 
     def count(self, volume: Volume, written: float) -> Volume:
         """Take in a volume. Returns what was counted of it, which of a repeat is nothing."""
-        if len(self._volumes) >= _REMEMBERED_VOLUMES:
-            self._volumes = dict.fromkeys(list(self._volumes)[_REMEMBERED_VOLUMES // 2 :])
+        if len(self._volumes) >= _MAX_VOLUMES:
+            self._volumes = dict.fromkeys(list(self._volumes)[_MAX_VOLUMES // 2 :])
         hours = [] if volume.id in self._volumes else volume.hours
         hours = [count for count in hours if count.hour.timestamp() <= written + _CLOCK_SKEW]
         self._volumes[volume.id] = None
@@ -48,7 +46,7 @@ class Detector:
         return volume if hours == volume.hours else volume.model_copy(update={"hours": hours})
 
     def signals(self, now: float) -> list[Signal]:
-        """Judge the windows that have ended and changed, and return the episodes that are new."""
+        """Predictor the windows that have ended and changed, and return the episodes that are new."""
         high = [
             signal
             for tally in self._tallies
@@ -63,7 +61,7 @@ class Detector:
         """The series that are surging, with the cases that their signals counted."""
         return self._episodes.active(now - self._lateness)
 
-    def leaders(self, now: float) -> tuple[Counter[str], Counter[str]]:
+    def top_counts(self, now: float) -> tuple[Counter[str], Counter[str]]:
         """ADR cases of the last 24 hours, by ingredient and by reaction."""
         ingredients, reactions, hour = Counter[str](), Counter[str](), int(now // 3600)
         for window in filter(None, map(self._hours.windows.get, range(hour - 23, hour + 1))):
@@ -86,7 +84,7 @@ class Detector:
             time,
             (event.task, *(sys.intern(f"adr:{name}") for name in named)),
             tuple({sys.intern(reaction.term) for reaction in event.reactions}),
-            tuple(hash(voice) for voice in (event.fingerprint, event.post.author) if voice),
+            tuple(hash(key) for key in (event.fingerprint, event.post.author) if key),
         )
         for tally in self._tallies:
             tally.add(case)

@@ -51,11 +51,11 @@ class Episodes:
                 del signals[period]
 
     def _around(self, signal: Signal) -> list[Period]:
-        own, reach = _period(signal), 0
+        period, reach = _period(signal), 0
         episode: list[Period] = []
-        for start, end in sorted({own, *self._high[signal.series], *self._signalled[signal.series]}):
+        for start, end in sorted({period, *self._high[signal.series], *self._signalled[signal.series]}):
             if start >= reach + _DAY:
-                if own in episode:
+                if period in episode:
                     break
                 episode = []
             episode.append((start, end))

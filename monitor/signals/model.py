@@ -6,31 +6,31 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc
 
-Numbers = NDArray[np.float64]
-Whole = NDArray[np.intp]
+Doubles = NDArray[np.float64]
+Indices = NDArray[np.intp]
 _OUTLIER = 3.0
 """Standard deviations beyond which a past window counts as a surge and is trimmed."""
 _PRIOR_WINDOWS, _PRIOR_DISPERSION = 4, 0.03
 
 
-class Judgement(NamedTuple):
+class TestResult(NamedTuple):
     """By series: the count to expect, and the chance of one as high as that observed."""
 
-    expected: Numbers
-    p_value: Numbers
+    expected: Doubles
+    p_value: Doubles
 
 
-def judge(
-    history: Numbers, observed: Numbers, volumes: Numbers, times: Whole, rhythms: list[Whole]
-) -> Judgement:
-    """Judge one window of many series against their past windows.
+def tail_probability(
+    history: Doubles, observed: Doubles, volumes: Doubles, times: Indices, seasons: list[Indices]
+) -> TestResult:
+    """Predictor one window of many series against their past windows.
 
-    `history` is by window and series. `volumes`, `times` and each of `rhythms` have an entry for
-    each past window and then one for the present. A rhythm groups them, such as by hour of the day.
-    The series share their rhythm, as most are too small to show their own.
+    `history` is by window and series. `volumes`, `times` and each of `seasons` have an entry for
+    each past window and then one for the present. A season groups them, such as by hour of the day.
+    The series share their seasonality, as most are too small to show their own.
     """
-    for groups in rhythms:
-        volumes = volumes * _rhythm(history.sum(1), volumes[:-1], groups)
+    for groups in seasons:
+        volumes = volumes * _seasonality(history.sum(1), volumes[:-1], groups)
     exposure = volumes[:, None]
 
     usual, dispersion = _fit(history, exposure[:-1])
@@ -43,10 +43,10 @@ def judge(
     expected = usual[-1] * exposure[-1] / exposure[-2]
     size = 1 / (dispersion * (1 + 6 / len(history)) + 1 / usual.sum(0))
     tail = betainc(np.maximum(observed, 1), size, expected / (expected + size))
-    return Judgement(expected, np.where(observed > 0, tail, 1.0))
+    return TestResult(expected, np.where(observed > 0, tail, 1.0))
 
 
-def _fit(history: Numbers, exposure: Numbers) -> tuple[Numbers, Numbers]:
+def _fit(history: Doubles, exposure: Doubles) -> tuple[Doubles, Doubles]:
     """The mean of each count, and each series' k in: variance = mean + k * mean**2."""
     usual, windows = exposure * (history.sum(0) + 0.5) / exposure.sum(0), len(history)
     excess = ((history - usual) ** 2 / usual).sum(0) * windows / max(windows - 1, 1) - windows
@@ -54,17 +54,17 @@ def _fit(history: Numbers, exposure: Numbers) -> tuple[Numbers, Numbers]:
     return usual, (windows * measured + _PRIOR_WINDOWS * _PRIOR_DISPERSION) / (windows + _PRIOR_WINDOWS)
 
 
-def _growth(history: Numbers, usual: Numbers, dispersion: Numbers, times: Whole) -> Numbers:
+def _growth(history: Doubles, usual: Doubles, dispersion: Doubles, times: Indices) -> Doubles:
     """For each window and series, the factor of a steady rise, as far as the past shows one."""
     centred = ((times - times[:-1].mean()) / np.ptp(times))[:, None]
     past, damping = centred[:-1], 1 + dispersion * usual
     information = (usual / damping * past**2).sum(0)
     slope = np.clip(((history - usual) / damping * past).sum(0) / information, 1e-9, 1)
-    factors: Numbers = np.exp(centred * np.maximum(slope - 1 / (information * slope), 0))
+    factors: Doubles = np.exp(centred * np.maximum(slope - 1 / (information * slope), 0))
     return factors
 
 
-def _rhythm(counts: Numbers, exposure: Numbers, groups: Whole) -> Numbers:
+def _seasonality(counts: Doubles, exposure: Doubles, groups: Indices) -> Doubles:
     """For each window, its group's rate against the overall one, shrunk as far as noise explains it."""
     past, size = groups[:-1], groups.max() + 1
     usual = exposure * (counts.sum() + 0.5) / exposure.sum()
@@ -73,8 +73,8 @@ def _rhythm(counts: Numbers, exposure: Numbers, groups: Whole) -> Numbers:
     within = ((counts - usual * ratio[past]) ** 2 / usual).sum() / max(
         len(past) - np.count_nonzero(expected), 1
     )
-    noise = max(within, 1) / (expected + 1e-9)
+    noise = max(float(within), 1) / (expected + 1e-9)
     seen = expected > 0
     real = max(float(np.average(((ratio - 1) ** 2 - noise)[seen], weights=expected[seen])), 0)
-    shrunk: Numbers = np.maximum(1 + (ratio - 1) * real / (real + noise), 0.05)
+    shrunk: Doubles = np.maximum(1 + (ratio - 1) * real / (real + noise), 0.05)
     return shrunk[groups]

@@ -9,9 +9,9 @@ from monitor.events.identity import digest
 from monitor.events.schema import HourlyCount, Summary, Volume
 from monitor.tasks import Task
 
-_Regime = tuple[str, tuple[tuple[Task, float], ...]]
+_ModelConfig = tuple[str, tuple[tuple[Task, float], ...]]
 _SECONDS = 3600
-_MOST_HOURS = 5000
+_MAX_HOURS = 5000
 """Keeps a summary far below a topic's largest record."""
 
 
@@ -19,22 +19,22 @@ _MOST_HOURS = 5000
 class _Run:
     first: int
     began: float | None = None
-    hours: dict[_Regime, Counter[datetime]] = field(default_factory=lambda: defaultdict(Counter))
+    hours: dict[_ModelConfig, Counter[datetime]] = field(default_factory=lambda: defaultdict(Counter))
 
 
 class Summariser:
     """Cuts each partition into runs of about an hour, and sums each run."""
 
-    def __init__(self, topic_id: str, extents: Sequence[range], earlier: Iterable[Summary]) -> None:
-        """`extents` has the offsets that each partition holds now."""
-        self._topic_id, self._runs = topic_id, [_Run(extent.start) for extent in extents]
+    def __init__(self, topic_id: str, offset_ranges: Sequence[range], earlier: Iterable[Summary]) -> None:
+        """`offset_ranges` has the offsets that each partition holds now."""
+        self._topic_id, self._runs = topic_id, [_Run(extent.start) for extent in offset_ranges]
         self._finished: list[Summary] = []
         self.usable: list[Summary] = []
         """The earlier summaries that stand for all records before `starts`, each once."""
         for summary in sorted(earlier, key=lambda summary: (summary.first, -summary.next)):
-            if summary.topic_id == topic_id and summary.partition < len(extents):
+            if summary.topic_id == topic_id and summary.partition < len(offset_ranges):
                 run = self._runs[summary.partition]
-                if summary.first <= run.first < summary.next <= extents[summary.partition].stop:
+                if summary.first <= run.first < summary.next <= offset_ranges[summary.partition].stop:
                     # One that retention has begun to delete goes whole, as its events are going too.
                     if summary.first == run.first:
                         self.usable.append(summary)
@@ -46,7 +46,7 @@ class Summariser:
         """Take in the next record of a partition, as it was counted."""
         run = self._runs[partition]
         if run.began is not None and (
-            written >= run.began + _SECONDS or sum(map(len, run.hours.values())) > _MOST_HOURS
+            written >= run.began + _SECONDS or sum(map(len, run.hours.values())) > _MAX_HOURS
         ):
             self._finished.append(self._summary(partition, run, offset))
             run = self._runs[partition] = _Run(offset)

@@ -19,8 +19,8 @@ class Window:
     scored: int = 0
     events: int = 0
     repeats: int = 0
-    regimes: dict[Task, set[tuple[str, float]]] = field(default_factory=dict)
-    """The models and thresholds that judged its posts. Counts compare only under the same one."""
+    model_configs: dict[Task, set[tuple[str, float]]] = field(default_factory=dict)
+    """The models and thresholds that scored its posts. Counts compare only under the same one."""
     cases: Counter[str] = field(default_factory=Counter)
     """By series."""
     reactions: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
@@ -39,7 +39,7 @@ class Case:
     time: int
     series: tuple[str, ...]
     reactions: tuple[str, ...]
-    voices: tuple[int, ...]
+    dedup_keys: tuple[int, ...]
     """Hashes of its text and its author. Each counts once in a window of a series."""
 
 
@@ -51,7 +51,7 @@ class Tally:
         self.per_day = SECONDS["day"] // self.seconds
         self.windows: dict[int, Window] = {}
         self._changed: set[int] = set()
-        self._speakers: dict[int, Case] = {}
+        self._counted: dict[int, Case] = {}
         self._oldest = 0
 
     def add_volume(self, time: float, scored: int, model: str, thresholds: dict[Task, float]) -> None:
@@ -59,7 +59,7 @@ class Tally:
         if window := self._window(time):
             window.scored += scored
             for task, threshold in thresholds.items():
-                window.regimes.setdefault(task, set()).add((sys.intern(model), threshold))
+                window.model_configs.setdefault(task, set()).add((sys.intern(model), threshold))
 
     def add_event(self, time: float, *, repeat: bool) -> None:
         """Note that an event came, whether or not it counts as a case."""
@@ -71,18 +71,18 @@ class Tally:
         """Count a case in each of its series where its text and its author are new."""
         if window := self._window(case.time):
             for series in case.series:
-                voices = self._voices(case, series)
-                if self._speakers.keys().isdisjoint(voices):
-                    self._speakers.update(dict.fromkeys(voices, case))
+                dedup_keys = self._dedup_keys(case, series)
+                if self._counted.keys().isdisjoint(dedup_keys):
+                    self._counted.update(dict.fromkeys(dedup_keys, case))
                     _count(window, series, case, 1)
 
     def remove(self, case: Case, *, uncount: bool) -> None:
-        """Forget a case. With `uncount` it was retracted, and not merely crowded out of memory."""
+        """Forget a case. With `uncount` it was retracted, and not merely evicted from memory."""
         for series in case.series:
-            voices = self._voices(case, series)
-            if self._speakers.get(voices[0]) is case:
-                for voice in voices:
-                    del self._speakers[voice]
+            dedup_keys = self._dedup_keys(case, series)
+            if self._counted.get(dedup_keys[0]) is case:
+                for key in dedup_keys:
+                    del self._counted[key]
                 if uncount and (window := self._window(case.time)):
                     _count(window, series, case, -1)
 
@@ -92,9 +92,9 @@ class Tally:
         self._changed.difference_update(due)
         return due
 
-    def _voices(self, case: Case, series: str) -> list[int]:
+    def _dedup_keys(self, case: Case, series: str) -> list[int]:
         number = case.time // self.seconds
-        return [hash((number, series, voice)) for voice in case.voices]
+        return [hash((number, series, key)) for key in case.dedup_keys]
 
     def _window(self, time: float) -> Window | None:
         number = int(time // self.seconds)

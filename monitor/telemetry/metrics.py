@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from itertools import product
-from typing import TYPE_CHECKING, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 from prometheus_client import (
@@ -18,16 +18,15 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
-from monitor.posts.post import Fault, Skip, Withdrawn
-from monitor.posts.reading import Outcome
+from monitor.posts.batch import Outcome
+from monitor.posts.post import ParseErrorReason, RetractionReason, Skip
 from monitor.tasks import LABELS, TASKS, Task
 from monitor.telemetry.health import Health
 
 if TYPE_CHECKING:
-    from monitor.pipeline import Verdicts
+    from monitor.pipeline import ScoredBatch
 
 Stage = Literal["poll", "read", "score", "compose", "deliver"]
-Metric = TypeVar("Metric", Counter, Gauge, Histogram)
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10, 60, 600, 3600)
 _BANDS = ("0.0", "0.2", "0.4", "0.6", "0.8")
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -40,11 +39,9 @@ class _Metrics:
         ProcessCollector(registry=self.registry)
         ready = self._add(Gauge, "ready", "1 while /readyz succeeds.")
         ready.set_function(lambda: health.unready() is None)
-        self.reconnects = self._add(
-            Counter, "reconnects", "Times that the Kafka clients were started afresh."
-        )
+        self.reconnects = self._add(Counter, "reconnects", "Times that the Kafka clients reconnected.")
 
-    def _add(
+    def _add[Metric: (Counter, Gauge, Histogram)](
         self,
         kind: type[Metric],
         name: str,
@@ -60,7 +57,7 @@ class _Metrics:
         return metric
 
 
-class Stopwatch:
+class StageTimer:
     """Times the stages of one pass of the loop."""
 
     def __init__(self, seconds: Histogram) -> None:
@@ -97,8 +94,12 @@ class WorkerMetrics(_Metrics):
             label=LABELS,
             band=_BANDS,
         )
-        self._retractions = add(Counter, "retractions", "Retractions published.", reason=get_args(Withdrawn))
-        self._dead = add(Counter, "dead_letters", "Records that could not be read.", reason=get_args(Fault))
+        self._retractions = add(
+            Counter, "retractions", "Retractions published.", reason=get_args(RetractionReason)
+        )
+        self._dead = add(
+            Counter, "dead_letters", "Records that could not be read.", reason=get_args(ParseErrorReason)
+        )
         self.expired = add(
             Counter, "records_expired", "Input offsets that retention deleted before they were read."
         )
@@ -127,32 +128,29 @@ class WorkerMetrics(_Metrics):
         )
         self._lagging: set[int] = set()
 
-    def stopwatch(self) -> Stopwatch:
+    def stage_timer(self) -> StageTimer:
         """Start timing a pass of the loop."""
-        return Stopwatch(self._stages)
+        return StageTimer(self._stages)
 
-    def committed(self, verdicts: "Verdicts") -> None:
+    def committed(self, batch: ScoredBatch) -> None:
         """Count a batch."""
-        reading, now = verdicts.reading, time.time()
+        parsed, now = batch.parsed, time.time()
         for counter, counts in (
-            (self._records, reading.outcomes),
-            (self._skipped, collections.Counter(reason for *_, reason in reading.skipped)),
-            (
-                self._retractions,
-                collections.Counter(withdrawal.reason for _, withdrawal in reading.withdrawals),
-            ),
-            (self._dead, collections.Counter(faults[0].fault for _, faults in reading.unreadable)),
-            (self._flags, dict(zip(LABELS, verdicts.flags.sum(0).tolist(), strict=True))),
+            (self._records, parsed.outcomes),
+            (self._skipped, collections.Counter(reason for *_, reason in parsed.skipped)),
+            (self._retractions, collections.Counter(deletion.reason for _, deletion in parsed.deletions)),
+            (self._dead, collections.Counter(errors[0].reason for _, errors in parsed.errors)),
+            (self._flags, dict(zip(LABELS, batch.flags.sum(0).tolist(), strict=True))),
         ):
             for value, count in counts.items():
                 counter.labels(value).inc(count)
-        bands = np.minimum(verdicts.scored.scores * len(_BANDS), len(_BANDS) - 1).astype(np.intp)
+        bands = np.minimum(batch.scored.scores * len(_BANDS), len(_BANDS) - 1).astype(np.intp)
         for label, column in zip(LABELS, bands.T, strict=True):
             for band, count in zip(_BANDS, np.bincount(column).tolist(), strict=False):
                 self._bands.labels(label, band).inc(count)
-        self._scored.inc(len(reading.posts))
-        self._batch.observe(len(reading.records))
-        self._latency.observe(max(now - min([record.timestamp for record in reading.records]) / 1000, 0))
+        self._scored.inc(len(parsed.posts))
+        self._batch.observe(len(parsed.records))
+        self._latency.observe(max(now - min([record.timestamp for record in parsed.records]) / 1000, 0))
         self._last_commit.set(now)
 
     def show_lag(self, lag: Mapping[int, int]) -> None:
@@ -190,8 +188,8 @@ class SignalMetrics(_Metrics):
             "ADR cases of the last 24 hours, for the top 20 reactions.",
             reaction=(),
         )
-        self._judged = add(
-            Gauge, "signals_last_judged_timestamp_seconds", "When the series were last judged."
+        self._evaluated = add(
+            Gauge, "signals_last_judged_timestamp_seconds", "When the series were last evaluated."
         )
 
     def show(
@@ -211,4 +209,4 @@ class SignalMetrics(_Metrics):
             gauge.clear()
             for name, count in counts.most_common(20):
                 gauge.labels(name).set(count)
-        self._judged.set_to_current_time()
+        self._evaluated.set_to_current_time()

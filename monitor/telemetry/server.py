@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.telemetry.health import Health
 
 
@@ -22,13 +22,13 @@ def serve(host: str, ports: Iterable[int], registry: CollectorRegistry, health: 
             if path == "/metrics":
                 self._reply(200, generate_latest(registry), CONTENT_TYPE_LATEST)
             elif check := {"/healthz": health.unhealthy, "/readyz": health.unready}.get(path):
-                fault = check()
-                self._reply(503 if fault else 200, f"{fault or 'ok'}\n".encode())
+                failure = check()
+                self._reply(503 if failure else 200, f"{failure or 'ok'}\n".encode())
             else:
                 self._reply(404, b"try /metrics, /healthz or /readyz\n")
 
         def log_message(self, format: str, *args: object) -> None:
-            """Scrapes are not news."""
+            """Scrapes are not logged."""
 
         def _reply(self, status: int, body: bytes, kind: str = "text/plain") -> None:
             self.send_response(status)
@@ -52,4 +52,4 @@ def serve(host: str, ports: Iterable[int], registry: CollectorRegistry, health: 
         else:
             threading.Thread(target=server.serve_forever, args=(60,), name="http", daemon=True).start()
             return server.server_port
-    raise Problem(f"cannot serve metrics on {cause}; change metrics_host or metrics_port")
+    raise FatalError(f"cannot serve metrics on {cause}; change metrics_host or metrics_port")

@@ -20,10 +20,10 @@ _PHONE = rf"""
         | \d{{3}} [.\u2011-] \d{{4}}
     ) (?: (?:x|ext)\d{{1,5}} )? (?! \w | \ ?(?:mg|mcg|iu|ml|k?cal|calorie|unit|milli[a-z]+|micro[a-z]+)s?\b )
 """
-# Each has a quick search for a clue, since trying its pattern at every position is slow.
+# Each has a quick prefilter, since trying its pattern at every position is slow.
 _MASKS = [
-    (re.compile(clue).search, re.compile(pattern, re.VERBOSE | re.IGNORECASE).sub, replacement)
-    for clue, pattern, replacement in (
+    (re.compile(prefilter).search, re.compile(pattern, re.VERBOSE | re.IGNORECASE).sub, replacement)
+    for prefilter, pattern, replacement in (
         (r"@[\w-]+\.\w", _EMAIL, "[email]"),
         (r"[@\uff20&]", _HANDLE, "@user"),
         (r"/(?<=[uUmMtTeErRsS]/)", _PROFILE, r"\1user"),
@@ -34,7 +34,7 @@ _MASKS = [
 
 def mask(text: str) -> str:
     """The text with each of those replaced by a fixed word."""
-    for has_clue, replace, replacement in _MASKS:
-        if has_clue(text):
+    for may_match, replace, replacement in _MASKS:
+        if may_match(text):
             text = replace(replacement, text)
     return text

@@ -19,8 +19,8 @@ _TOKEN = re.compile(
 _HASHTAG = re.compile(r"#\w+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _STRETCHED = re.compile(r"(.)\1\1+")
-_REMEMBERED_CHUNKS = 65_000
-_LONGEST_REMEMBERED = 40
+_CACHE_SIZE = 65_000
+_MAX_CACHED_LENGTH = 40
 
 
 class TextSettings(BaseModel):
@@ -44,7 +44,7 @@ class Preprocessor(dict[str, str]):
     """Turns text into tokens in linear time.
 
     No token spans white space, so text is handled one chunk of non-space at a time. The dict
-    remembers recent chunks, and most chunks of a post have been seen before.
+    caches recent chunks, and most chunks of a post have been seen before.
     """
 
     def __init__(self, settings: TextSettings) -> None:
@@ -73,8 +73,8 @@ class Preprocessor(dict[str, str]):
                 if token != last:
                     normalised += token
                 last = token
-        if len(chunk) <= _LONGEST_REMEMBERED:
-            if len(self) >= _REMEMBERED_CHUNKS:
+        if len(chunk) <= _MAX_CACHED_LENGTH:
+            if len(self) >= _CACHE_SIZE:
                 self.clear()
             self[chunk] = normalised
         return normalised
@@ -102,5 +102,5 @@ class Preprocessor(dict[str, str]):
 
 @cache
 def preprocessor_for(settings: TextSettings) -> Preprocessor:
-    """The process's own for these settings, so that all who use them share what it remembers."""
+    """One for each settings in a process, so that its users share its cache."""
     return Preprocessor(settings)

@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from monitor.errors import Problem
-from monitor.text.places import Places
+from monitor.errors import FatalError
+from monitor.text.english import NEGATIONS
+from monitor.text.offsets import TokenOffsets
 from monitor.text.preprocessor import EXPRESSIVE, preprocessor_for
 
 TABLES = Path(__file__).parent / "tables"
@@ -16,7 +17,6 @@ Table = Mapping[str, tuple[str, ...]]
 """From a phrase, as `words` spells it, to what it means: ingredients, or one reaction."""
 
 SPELLING = preprocessor_for(EXPRESSIVE)
-_DENIALS = frozenset({"no", "not", "without", "zero"})
 
 
 class Mention(NamedTuple):
@@ -27,7 +27,7 @@ class Mention(NamedTuple):
     meaning: tuple[str, ...]
 
 
-class OwnTerms(BaseModel):
+class CustomTerms(BaseModel):
     """A team's additions: for each ingredient or reaction, the phrases that mean it."""
 
     model_config = ConfigDict(extra="forbid")
@@ -44,9 +44,9 @@ class OwnTerms(BaseModel):
         try:
             return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         except ValidationError as error:
-            raise Problem.invalid(path, error) from error
+            raise FatalError.invalid(path, error) from error
         except (OSError, ValueError) as error:
-            raise Problem(f"{path}: {error}") from error
+            raise FatalError(f"{path}: {error}") from error
 
 
 def words(text: str) -> list[str]:
@@ -60,46 +60,51 @@ def spelled(normalised: str) -> list[str]:
 
 
 def table_of(phrases: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
-    """The table for one section of `OwnTerms`."""
+    """The table for one section of `CustomTerms`."""
     return {
         " ".join(words(phrase)): tuple(part.strip() for part in meaning.split("+"))
-        for meaning, own in phrases.items()
-        for phrase in (own if "+" in meaning else [meaning, *own])
+        for meaning, synonyms in phrases.items()
+        for phrase in (synonyms if "+" in meaning else [meaning, *synonyms])
     }
 
 
 class Terms:
     """One table, ready to search."""
 
-    def __init__(self, table: Table, *, deniable: bool = False) -> None:
-        self._table, self._deniable = table, deniable
+    def __init__(self, table: Table, *, negatable: bool = False) -> None:
+        self._table, self._negatable = table, negatable
         self._longest: dict[str, int] = {}
         for phrase in table:
             first = phrase.partition(" ")[0]
             self._longest[first] = max(self._longest.get(first, 0), phrase.count(" ") + 1)
 
     @classmethod
-    def shipped(cls, own: Path | None = None) -> tuple[Self, Self]:
+    def shipped(cls, custom: Path | None = None) -> tuple[Self, Self]:
         """The drugs and the reactions, with a team's own terms on top."""
-        extra = OwnTerms.read(own) if own else OwnTerms()
+        extra = CustomTerms.read(custom) if custom else CustomTerms()
         drugs = read_table(TABLES / "drugs.tsv") | table_of(extra.drugs)
         reactions = read_table(TABLES / "reactions.tsv") | table_of(extra.reactions)
         for phrase in extra.never:
             for table in (drugs, reactions):
                 table.pop(" ".join(words(phrase)), None)
-        return cls(drugs), cls(reactions, deniable=True)
+        return cls(drugs), cls(reactions, negatable=True)
 
     def find(self, text: str) -> list[Mention]:
         """The phrases in a text, in order and without overlap."""
-        places = Places(text, SPELLING)
-        return self.mentions(spelled(places.normalised), places)
+        offsets = TokenOffsets(text, SPELLING)
+        return self.mentions(spelled(offsets.normalised), offsets)
 
-    def mentions(self, words: list[str], places: Places) -> list[Mention]:
-        """The same, for a text whose words and their places are known."""
+    def mentions(self, words: list[str], offsets: TokenOffsets) -> list[Mention]:
+        """The same, for a text whose words and their offsets are known."""
         return [
-            Mention(places[first][0], places[last][1], self._table[phrase])
+            Mention(offsets[first][0], offsets[last][1], self._table[phrase])
             for first, last, phrase in self.phrases(words)
-            if not (self._deniable and first and words[first - 1] in _DENIALS and places.adjoin(first))
+            if not (
+                self._negatable
+                and first
+                and words[first - 1] in NEGATIONS
+                and offsets.follows_directly(first)
+            )
         ]
 
     def phrases(self, words: list[str]) -> Iterator[tuple[int, int, str]]:

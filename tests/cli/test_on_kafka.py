@@ -70,7 +70,7 @@ def test_check_says_how_the_input_is_understood_and_changes_nothing(site):
 def test_check_names_what_to_mend(site):
     site.kafka.create(f"{site.name}.adr", cleanup_policy="compact")
     done = rxwatch("check", **site.options | {"input_topic": "missing", "model": "nowhere"})
-    mend = [line for line in done.stdout.splitlines() if line.startswith("MEND")]
+    mend = [line for line in done.stdout.splitlines() if line.startswith("FAIL")]
     assert done.returncode == 1
     assert [cause in line for cause, line in zip(["nowhere", "compacted", "missing"], mend, strict=True)] == [
         True

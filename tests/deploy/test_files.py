@@ -50,7 +50,7 @@ def test_the_kustomize_base_gives_locked_down_pods_with_valid_settings():
         for own in yaml.safe_load_all(run("kubectl", "kustomize", "deploy/kubernetes"))
     }
     ((name, config),) = [(name, own["data"]) for (kind, name), own in made.items() if kind == "ConfigMap"]
-    settings = Settings.load({}, config, None)
+    settings = Settings(**{key.removeprefix("RXWATCH_").lower(): value for key, value in config.items()})
     assert made["ScaledObject", "rxwatch"]["spec"]["triggers"][0]["metadata"]["topic"] == settings.input_topic
     for deployment, command in (("rxwatch", "run"), ("rxwatch-signals", "signals")):
         (container,) = made["Deployment", deployment]["spec"]["template"]["spec"]["containers"]

@@ -5,7 +5,7 @@ import numpy as np
 from monitor.events.decisions import decide
 from monitor.tasks import TASKS
 from tests.rig.client import REACTION, posts
-from tests.rig.middle import published, values
+from tests.rig.pipeline import published, values
 
 TWEET = {
     "id_str": "9",

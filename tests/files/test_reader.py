@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.files.reader import read_rows
 
 ID = "1212092628029698049"
@@ -16,7 +16,7 @@ def rows(tmp_path):
     def read(content, name="posts.csv"):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         return [
-            (row.line, row.fault) if row.fault else json.loads(row.payload)
+            (row.line, row.error) if row.error else json.loads(row.payload)
             for row in read_rows(tmp_path / name)
         ]
 
@@ -65,7 +65,7 @@ def test_stray_quotes_in_tsv_swallow_nothing(rows, header):
 
 
 def test_a_row_is_never_taken_for_the_header(rows):
-    with pytest.raises(Problem, match="no column is named text"):
+    with pytest.raises(FatalError, match="no column is named text"):
         rows("Number,Kind,Words\n11,Tweet,a rash\n12,Reply,fine\n")
 
 
@@ -103,5 +103,5 @@ def test_a_bad_row_is_reported_and_the_rest_are_read(rows, row, cause):
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(rows, name, content, cause):
-    with pytest.raises(Problem, match=cause):
+    with pytest.raises(FatalError, match=cause):
         rows(content, name)

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.models.bundle import MANIFEST, SHIPPED, Bundle
 
 
@@ -23,7 +23,7 @@ def test_a_copy_has_the_same_version(folder):
 def test_a_changed_byte_is_noticed(folder):
     with (folder / "shared.tuned.npz").open("r+b") as weights:
         weights.write(b"?")
-    with pytest.raises(Problem, match=r"shared\.tuned\.npz does not match its checksum"):
+    with pytest.raises(FatalError, match=r"shared\.tuned\.npz does not match its checksum"):
         Bundle.open(folder)
 
 
@@ -37,10 +37,10 @@ def test_a_changed_byte_is_noticed(folder):
 )
 def test_a_wrong_manifest_is_refused(folder, changes, cause):
     rewrite(folder, **changes)
-    with pytest.raises(Problem, match=cause):
+    with pytest.raises(FatalError, match=cause):
         Bundle.open(folder)
 
 
 def test_an_unknown_name_lists_the_shipped_ones():
-    with pytest.raises(Problem, match="not distilled, paper or a folder"):
+    with pytest.raises(FatalError, match="not distilled, paper or a folder"):
         Bundle.open("papre")

@@ -19,7 +19,7 @@ def bundle(request):
     return Bundle.open(request.param)
 
 
-def test_the_tuned_engine_agrees_with_keras(bundle):
+def test_the_int8_engine_agrees_with_keras(bundle):
     tuned, keras = (Scorer.of(bundle, engine)(TEXTS + ODD) for engine in ("tuned", "keras"))
     assert np.abs(tuned.scores - keras.scores).max() < 0.06
     flags = [decide(own.scores, bundle.manifest.thresholds) for own in (tuned, keras)]
@@ -45,10 +45,10 @@ def test_a_reaction_in_the_last_sentence_of_a_long_post_is_found(bundle):
 def test_the_daemon_imports_neither_tensorflow_nor_the_trainer_and_turns_telemetry_off():
     script = """
 import os, sys
-from monitor.cli import daemons, main
+from monitor.cli import main
 from monitor.pipeline import Pipeline
 from monitor.settings import Settings
-from monitor.stream import signaller, worker
+from monitor.services import lifecycle, signals, worker
 Pipeline(Settings()).warm_up()
 print(sorted({"tensorflow", "keras", "trainer"} & sys.modules.keys()), os.environ["ORT_DISABLE_TELEMETRY"])
 """

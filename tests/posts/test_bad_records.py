@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.posts.reader import _SHAPES
-from monitor.posts.reading import readings
-from tests.rig.middle import published, read, records
+from monitor.posts.batch import parse_batches
+from monitor.posts.parser import _SIGNATURES
+from tests.rig.pipeline import published, read, records
 
 KEYS = sorted(
-    {key for shape, _ in _SHAPES for key in shape.split()}
+    {key for shape, _ in _SIGNATURES for key in shape.split()}
     | {"id", "created_at", "commit", "status", "tweet", "children", "edited_at"}
 )
 VALUES = st.recursive(
@@ -22,7 +22,7 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4),
     max_leaves=8,
 )
-SHAPED = st.sampled_from([shape.removeprefix("only ").split() for shape, _ in _SHAPES]).flatmap(
+SHAPED = st.sampled_from([shape.removeprefix("only ").split() for shape, _ in _SIGNATURES]).flatmap(
     lambda keys: st.fixed_dictionaries(dict.fromkeys(keys, VALUES))
 )
 
@@ -48,15 +48,15 @@ SHAPED = st.sampled_from([shape.removeprefix("only ").split() for shape, _ in _S
     ],
 )
 def test_the_cause_is_named(value, fault):
-    ((_, faults),) = read(value).unreadable
-    assert [own.fault for own in faults] == [fault]
+    ((_, faults),) = read(value).errors
+    assert [own.reason for own in faults] == [fault]
 
 
 def test_one_bad_tweet_does_not_lose_its_page():
     reading = read({"data": [{"id": "1", "text": "a"}, {"id": "2", "text": []}, {"id": "3", "text": "c"}]})
     assert [post.id for post in reading.posts] == ["1", "3"]
     assert reading.outcomes == {"dead_letter": 1}
-    assert "item 2" in reading.unreadable[0][1][0].detail
+    assert "item 2" in reading.errors[0][1][0].detail
 
 
 def test_half_an_emoji_is_an_ordinary_tweet():
@@ -70,7 +70,7 @@ def test_real_sizes_are_read():
 
 
 def test_batches_are_bounded_by_their_text():
-    batches = list(readings(records(*[{"text": "word " * 8000}] * 25), reposts=False))
+    batches = list(parse_batches(records(*[{"text": "word " * 8000}] * 25), reposts=False))
     assert [len(batch.posts) for batch in batches] == [10, 10, 5]
 
 

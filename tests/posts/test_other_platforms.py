@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.rig.middle import read
+from tests.rig.pipeline import read
 
 URI = "at://did:plc:abc/app.bsky.feed.post/3k"
 COMMIT = {
@@ -28,7 +28,7 @@ def jetstream(**changes):
 
 def outcome(payload):
     reading = read(payload)
-    return [r for *_, r in reading.skipped] + [w.reason for _, w in reading.withdrawals] or list(
+    return [r for *_, r in reading.skipped] + [w.reason for _, w in reading.deletions] or list(
         reading.outcomes
     )
 

@@ -1,9 +1,9 @@
 import pytest
 
-from monitor.posts.post import Withdrawal
-from monitor.posts.reader import read as read_value
+from monitor.posts.parser import parse as read_value
+from monitor.posts.post import Deletion
 from monitor.posts.times import received
-from tests.rig.middle import RECEIVED, read
+from tests.rig.pipeline import RECEIVED, read
 
 BIG = "1212092628029698049"
 V1 = {
@@ -99,7 +99,7 @@ def test_rule_tags_are_passed_on():
 def test_an_edit_keeps_its_case_and_retracts_earlier_revisions_even_if_skipped(key):
     reading = read({"data": V2 | {key: ["1", "2", BIG], "lang": "de"}})
     assert (reading.skipped[0][1].case, reading.skipped[0][1].revision) == ("twitter:1", 2)
-    assert reading.withdrawals[0][1] == Withdrawal("twitter", BIG, "edited", "1", 2)
+    assert reading.deletions[0][1] == Deletion("twitter", BIG, "edited", "1", 2)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_an_edit_keeps_its_case_and_retracts_earlier_revisions_even_if_skipped(k
     ],
 )
 def test_compliance_notices_retract(payload, reason):
-    assert [w for _, w in read(payload).withdrawals] == [Withdrawal("twitter", BIG, reason)]
+    assert [w for _, w in read(payload).deletions] == [Deletion("twitter", BIG, reason)]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_compliance_notices_retract(payload, reason):
     [BIG, f'{{"Id":{BIG}}}', f'{{"schema":null,"payload":{{"StatusId":{BIG}}}}}', f"Struct{{Id={BIG}}}"],
 )
 def test_a_connect_tombstone_retracts_the_tweet_in_its_key(key):
-    assert read_value(None, key.encode()) == [Withdrawal("twitter", BIG, "deleted")]
+    assert read_value(None, key.encode()) == [Deletion("twitter", BIG, "deleted")]
 
 
 @pytest.mark.parametrize(

@@ -8,20 +8,22 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient, NewTopic
 
-LIBRARIES = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "rxwatch/kafka-4.4.0"
+VERSION = ElementTree.parse(Path(__file__).with_name("pom.xml")).findtext(".//{*}dependency/{*}version")
+LIBRARIES = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / f"rxwatch/kafka-{VERSION}"
 _CLUSTER_ID = "cnh3YXRjaC10ZXN0LWthZg"
-_COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+_COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies"
 
 
 def unavailable():
     """Why no broker can be started here, or None."""
     needed = ["java"] if LIBRARIES.exists() else ["java", "mvn"]
     missing = [program for program in needed if not shutil.which(program)]
-    return f"Apache Kafka needs Java 17 and Maven; {missing[0]} is not installed" if missing else None
+    return f"Apache Kafka needs Java 25 and Maven; {missing[0]} is not installed" if missing else None
 
 
 def free_port():
@@ -122,7 +124,7 @@ class Kafka:
             for port in self._ports:
                 socket.create_connection(("127.0.0.1", port)).close()
             return len(self.admin.list_topics(timeout=2).brokers) == len(self._ports)
-        except (OSError, KafkaException):
+        except OSError, KafkaException:
             return False
 
     def _file(self, node):

@@ -3,6 +3,7 @@ from itertools import count
 import numpy as np
 import pytest
 
+from monitor.events.schema import Volume
 from monitor.signals.detector import Detector
 from tests.rig.events import event, retraction, volume
 
@@ -30,7 +31,13 @@ class Stream:
     def feed(self, *records):
         for record in records:
             self.log.append((self.now + 1800, record))
-            self.detector.observe(self.now + 1800, record)
+            self.ingest(self.now + 1800, record)
+
+    def ingest(self, written, record):
+        if isinstance(record, Volume):
+            self.detector.count(record, written)
+        else:
+            self.detector.observe(written, record)
 
     def case(self, time=None, **details):
         return event(next(self._ids), time or self.now + 60, **details)
@@ -59,14 +66,14 @@ def test_a_surge_gives_the_series_the_counts_and_the_leading_reactions(stream):
     )
     assert signals["adr"].expected == pytest.approx(4, rel=0.2)
     assert stream.detector.active(stream.now + 600)["adr:ciprofloxacin"] == 26
-    assert stream.detector.leaders(stream.now)[0]["ciprofloxacin"] == 26
+    assert stream.detector.top_counts(stream.now)[0]["ciprofloxacin"] == 26
 
 
 def test_an_episode_gives_one_signal_even_across_a_restart(stream):
     assert len(stream.hour(stream.surge())) == 2
     stream.detector = Detector(5, 600)
     for written, record in stream.log:
-        stream.detector.observe(written, record)
+        stream.ingest(written, record)
     assert not [signal for _ in range(5) for signal in stream.hour(stream.surge())]
     assert not [signal for _ in range(60) for signal in stream.hour()]
     assert not stream.detector.active(stream.now)
@@ -130,7 +137,7 @@ def test_no_signal_from_history_that_was_sent_twice():
     stream = Stream(days=16)
     for number, (written, record) in enumerate(stream.log):
         again = record.model_copy(update={"id": f"again {number}"}) if hasattr(record, "hours") else record
-        stream.detector.observe(written, again)
+        stream.ingest(written, again)
     assert not [signal for _ in range(48) for signal in stream.hour()]
 
 

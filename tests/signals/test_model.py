@@ -1,33 +1,35 @@
 import numpy as np
 import pytest
 
-from benchmarks.ears import limit
-from monitor.signals.model import judge
+from monitor.signals.model import tail_probability
+from tests.rig.ears import limit
 
 DAYS, VOLUMES = np.arange(29), np.full(29, 1e4)
 
 
 def test_false_alarms_stay_rare_on_overdispersed_series():
     counts = np.random.default_rng(0).negative_binomial(8, 8 / 48, (29, 5000)).astype(float)
-    p_values = judge(counts[:-1], counts[-1], VOLUMES, DAYS, []).p_value
+    p_values = tail_probability(counts[:-1], counts[-1], VOLUMES, DAYS, []).p_value
     assert 0 < (p_values <= 0.005).mean() < 0.015
 
 
 def test_a_weekly_rhythm_is_expected():
     counts = np.random.default_rng(0).poisson(np.where(DAYS % 7 == 0, 300, 100))[:, None].astype(float)
-    judged = judge(counts[:-1], counts[-1], VOLUMES, DAYS, [DAYS % 7])
+    judged = tail_probability(counts[:-1], counts[-1], VOLUMES, DAYS, [DAYS % 7])
     assert judged.expected[0] == pytest.approx(300, rel=0.1)
 
 
 def test_steady_growth_is_expected():
     counts = np.random.default_rng(0).poisson(1000 * np.exp(0.02 * DAYS))[:, None].astype(float)
-    assert judge(counts[:-1], counts[-1], VOLUMES, DAYS, []).expected[0] == pytest.approx(1750, rel=0.1)
+    assert tail_probability(counts[:-1], counts[-1], VOLUMES, DAYS, []).expected[0] == pytest.approx(
+        1750, rel=0.1
+    )
 
 
 def test_a_past_surge_does_not_hide_the_next():
     history = np.full((28, 1), 10.0)
     history[20] = 200
-    assert judge(history, np.array([45.0]), VOLUMES, DAYS, []).p_value[0] < 0.005
+    assert tail_probability(history, np.array([45.0]), VOLUMES, DAYS, []).p_value[0] < 0.005
 
 
 def test_the_benchmarks_ears_gives_the_known_limits():

@@ -15,7 +15,7 @@ class Process:
             if broker:
                 self.health.broker_answered(behind=behind)
             if looping:
-                self.health.looped()
+                self.health.heartbeat()
         return self.health.unready() is None, self.health.unhealthy()
 
 

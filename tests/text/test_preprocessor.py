@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.text.places import Places
+from monitor.text.offsets import TokenOffsets
 from monitor.text.preprocessor import Preprocessor, TextSettings
 from monitor.text.vocabulary import FIRST_PIECE, Vocabulary
 
@@ -35,7 +35,7 @@ def test_expressive_settings_keep_what_the_paper_drops():
 def test_a_word_is_located_inside_its_chunk():
     text = "😀 ugh...#Seroquel,again"
     position = RICH.tokens(text).index("seroquel")
-    start, end = Places(text, RICH)[position]
+    start, end = TokenOffsets(text, RICH)[position]
     assert text[start:end] == "Seroquel"
 
 
@@ -43,8 +43,8 @@ def test_a_word_is_located_inside_its_chunk():
 def test_every_token_has_a_place_and_is_counted_by_its_space(text, preprocessor):
     tokens = preprocessor.tokens(text)
     assert preprocessor.normalise(text).count(" ") == len(tokens)
-    places = Places(text, preprocessor)
-    spans = [places[at] for at in range(len(tokens))]
+    offsets = TokenOffsets(text, preprocessor)
+    spans = [offsets[at] for at in range(len(tokens))]
     assert all(0 <= start < end <= len(text) and not text[start].isspace() for start, end in spans)
 
 
@@ -63,6 +63,6 @@ def test_a_misspelling_shares_most_pieces_with_its_drug():
 
 def test_each_token_of_a_chunk_has_its_own_place():
     text = "  so \u201cXanax\u201d,can\u2019t-sleep!\n\nhelp"
-    places = Places(text, RICH)
-    spans = [text[slice(*places[at])] for at in range(len(RICH.tokens(text)))]
+    offsets = TokenOffsets(text, RICH)
+    spans = [text[slice(*offsets[at])] for at in range(len(RICH.tokens(text)))]
     assert spans == ["so", "Xanax", "can\u2019t", "sleep", "!", "help"]

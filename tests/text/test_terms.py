@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.text.terms import Terms
 
 DRUGS, REACTIONS = Terms.shipped()
@@ -45,7 +45,7 @@ def test_a_team_can_add_and_remove_terms(tmp_path):
 
 def test_a_wrong_terms_file_is_named(tmp_path):
     (tmp_path / "terms.toml").write_text("[drug]\na = []")
-    with pytest.raises(Problem, match=r"terms\.toml: drug: Extra"):
+    with pytest.raises(FatalError, match=r"terms\.toml: drug: Extra"):
         Terms.shipped(tmp_path / "terms.toml")
 
 

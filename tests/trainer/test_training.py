@@ -6,20 +6,20 @@ import numpy as np
 import pytest
 
 from monitor.demo.feed import SAMPLES
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.models.bundle import MANIFEST
 from monitor.tasks import COLUMNS, LABELS, TASKS
 from tests.rig.daemon import classify, rxwatch
-from trainer.corpus import Corpus
-from trainer.cues import Cues
-from trainer.datasets import read_labelled
+from trainer.data.corpus import Corpus
+from trainer.data.examples import held_out
+from trainer.data.patterns import patterned
+from trainer.data.readers import read_labelled
 from trainer.evaluation.behaviour import failures
-from trainer.evaluation.judges import Judge
-from trainer.examples import held_out
-from trainer.metrics import calibration_error, curve, intervals, measures
-from trainer.patterns import patterned
-from trainer.taught import SCORES
-from trainer.transfer import Transfer
+from trainer.evaluation.metrics import calibration_error, curve, intervals, measures
+from trainer.evaluation.predictor import Predictor
+from trainer.teacher.prompts import Cues
+from trainer.teacher.scores import SCORES
+from trainer.teacher.transfer_set import Transfer
 
 EXAMPLES = patterned(["ibuprofen", "sertraline", "tramadol", "xanax"], 8, random.Random(0))
 
@@ -57,7 +57,7 @@ def test_the_distilled_recipe_learns_and_is_seeded(files, tmp_path):
     manifest = json.loads((tmp_path / "one" / MANIFEST).read_text())
     assert min(manifest["validation_f1"].values()) > 0.7
     assert "2 texts scored by a teacher" in manifest["data"]
-    one, two = (Judge.open(str(tmp_path / name)).scores(EXAMPLES.texts) for name in ("one", "two"))
+    one, two = (Predictor.open(str(tmp_path / name)).scores(EXAMPLES.texts) for name in ("one", "two"))
     assert np.array_equal(one, two)
     assert "exists" in rxwatch("fit", tmp_path / "one", program="rxwatch-train", **files).stderr
 
@@ -90,7 +90,7 @@ def test_corrections_are_learnt_without_forgetting(tmp_path):
             "fit", tmp_path / "next", reviewed=write(tmp_path / "r.csv", rows), **{"from": "distilled"}
         ).stderr
     )
-    before, after = Judge.open("distilled"), Judge.open(str(tmp_path / "next"))
+    before, after = Predictor.open("distilled"), Predictor.open(str(tmp_path / "next"))
     adr = LABELS.index("adr")
     assert (before.flags(wrong)[:, adr].sum() >= 4, after.flags(wrong)[:, adr].sum()) == (True, 0)
     failed = [sum(len(texts) for texts, _ in failures(judge).values()) for judge in (before, after)]
@@ -115,7 +115,7 @@ def test_labels_may_be_numbers_or_names(tmp_path):
         {"intake": [write(tmp_path / "a.csv", [("Tweet", "Class"), *(("x", own) for own in labels)])]}
     )
     assert examples.targets[:, COLUMNS["intake"]].tolist() == [[1, 0]] * 3 + [[0, 1]] * 2 + [[0, 0]] * 2
-    with pytest.raises(Problem, match=r"a\.csv: line 4: 'Intake' is not a label for adr"):
+    with pytest.raises(FatalError, match=r"a\.csv: line 4: 'Intake' is not a label for adr"):
         read_labelled({"adr": [tmp_path / "a.csv"]})
 
 

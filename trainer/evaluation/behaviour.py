@@ -4,12 +4,12 @@ import tomllib
 from pathlib import Path
 
 from monitor.tasks import COLUMNS
-from trainer.evaluation.judges import Judge
+from trainer.evaluation.predictor import Predictor
 
-_SENTENCES = Path(__file__).parents[1] / "written" / "behaviour.toml"
+_SENTENCES = Path(__file__).parents[1] / "resources" / "behaviour.toml"
 
 
-def failures(judge: Judge) -> dict[str, tuple[list[str], int]]:
+def failures(judge: Predictor) -> dict[str, tuple[list[str], int]]:
     """For each kind: the sentences that were judged wrongly, and how many there are in all."""
     results = {}
     for name, kind in tomllib.loads(_SENTENCES.read_text("utf-8")).items():

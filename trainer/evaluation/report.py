@@ -8,14 +8,16 @@ import numpy as np
 
 from monitor.events.decisions import decide
 from monitor.tasks import COLUMNS, TASKS
+from trainer.data.examples import Examples
 from trainer.evaluation import traffic
 from trainer.evaluation.behaviour import failures
-from trainer.evaluation.judges import Judge
-from trainer.examples import Examples
-from trainer.metrics import Curve, calibration_error, curve, intervals, measures
+from trainer.evaluation.metrics import Curve, calibration_error, curve, intervals, measures
+from trainer.evaluation.predictor import Predictor
 
 
-def accuracy(judges: Sequence[Judge], labelled: Examples, wanted: float | None, plots: Path | None) -> None:
+def accuracy(
+    judges: Sequence[Predictor], labelled: Examples, wanted: float | None, plots: Path | None
+) -> None:
     """Precision, recall and F1 with 95% intervals, and the threshold for a wanted precision."""
     heading = ["task", "model", "posts", "threshold", "precision", "recall", "F1", "calibration error"]
     rows = []
@@ -49,7 +51,7 @@ def accuracy(judges: Sequence[Judge], labelled: Examples, wanted: float | None, 
     table(heading + ([] if wanted is None else [f"threshold for precision {wanted}"]), rows)
 
 
-def stream(judges: Sequence[Judge], timeline: Examples) -> None:
+def stream(judges: Sequence[Predictor], timeline: Examples) -> None:
     """False flags on ordinary posts, alone and joined into long ones."""
     ordinary, mentions = traffic.split(timeline)
     rows, long_rows = [], []
@@ -73,7 +75,7 @@ def stream(judges: Sequence[Judge], timeline: Examples) -> None:
     table(["model", "characters", *TASKS, "planted reactions found"], long_rows)
 
 
-def behaviour(judges: Sequence[Judge]) -> None:
+def behaviour(judges: Sequence[Predictor]) -> None:
     """Sentences passed, by kind."""
     results = [failures(judge) for judge in judges]
     rows = [
@@ -89,7 +91,7 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     for row in cells:
-        click.echo("| " + " | ".join(map(str.ljust, row, widths)) + " |")
+        click.echo("| " + " | ".join(map(str.ljust, row, widths, strict=True)) + " |")
     click.echo()
 
 

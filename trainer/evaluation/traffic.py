@@ -3,9 +3,9 @@
 import random
 
 from monitor.tasks import COLUMNS, Task
-from trainer.evaluation.judges import Judge
-from trainer.examples import Examples
-from trainer.tuning import joined
+from trainer.data.examples import Examples
+from trainer.evaluation.predictor import Predictor
+from trainer.student.calibration import joined
 
 NATURAL_SHARE = 0.0025
 """Of tweets that name a drug, in the timelines of BioCreative VII."""
@@ -18,7 +18,7 @@ _CLEAR_REACTIONS = [
 ]
 
 
-def shares(judge: Judge, texts: list[str]) -> dict[Task, float]:
+def shares(judge: Predictor, texts: list[str]) -> dict[Task, float]:
     """The share of texts flagged for each task."""
     flags = judge.flags(texts)
     return {task: float(flags[:, columns].any(1).mean()) for task, columns in COLUMNS.items()}
@@ -36,7 +36,7 @@ def natural_precision(recall: float, false_rate: float) -> float:
     return right / (right + (1 - NATURAL_SHARE) * false_rate or 1)
 
 
-def by_length(judge: Judge, ordinary: list[str], characters: int) -> tuple[dict[Task, float], float]:
+def by_length(judge: Predictor, ordinary: list[str], characters: int) -> tuple[dict[Task, float], float]:
     """For ordinary posts joined to a length: the shares flagged, and of reactions put in, the share found."""
     rng = random.Random(0)
     posts = joined(ordinary, characters, 4_000_000 // max(characters, 1000), rng)

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from monitor.text.terms import OwnTerms, Terms
-from trainer.datasets import read_spans, read_texts
+from monitor.text.terms import CustomTerms, Terms
+from trainer.data.readers import read_spans, read_texts
 from trainer.progress import say
 from trainer.terms.drugs import drug_table
 from trainer.terms.lexicons import Found
 from trainer.terms.reactions import reaction_table
 from trainer.terms.spans import agreement
 
-_WRITTEN = Path(__file__).parents[1] / "written" / "terms.toml"
+_WRITTEN = Path(__file__).parents[1] / "resources" / "terms.toml"
 
 
 def build_tables(
@@ -25,7 +25,7 @@ def build_tables(
     out: Path,
 ) -> None:
     """Write `drugs.tsv` and `reactions.tsv`, and say how they fit the spans they were built from."""
-    written = OwnTerms.read(_WRITTEN)
+    written = CustomTerms.read(_WRITTEN)
     drugs, reactions = read_spans(drug_spans), read_spans(adr_spans)
     english = set(dictionary.read_text(encoding="utf-8").lower().split())
     texts = read_texts(about_drugs), read_texts(ordinary)
@@ -35,7 +35,7 @@ def build_tables(
         ("reactions", reaction_table(lexicons, written, reactions), reactions),
     ):
         _write(table, out / f"{name}.tsv")
-        fit = agreement(Terms(table, deniable=name == "reactions"), spans)
+        fit = agreement(Terms(table, negatable=name == "reactions"), spans)
         say(f"{name}: {len(table)} phrases; on the training spans P {fit.precision:.3f} R {fit.recall:.3f}")
 
 

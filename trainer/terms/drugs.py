@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from monitor.text.terms import OwnTerms, Terms, table_of, words
+from monitor.text.terms import CustomTerms, Terms, table_of, words
 from trainer.terms import lexicons
 from trainer.terms.lexicons import Found, entry_for
 from trainer.terms.spans import Spans, usage
@@ -14,7 +14,7 @@ from trainer.terms.spans import Spans, usage
 
 def drug_table(
     folder: Path,
-    written: OwnTerms,
+    written: CustomTerms,
     spans: Spans,
     about_drugs: Iterable[str],
     ordinary: Iterable[str],

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from monitor.errors import Problem
+from monitor.errors import FatalError
 from monitor.text.terms import words
 
 _SALTS = re.compile(
@@ -91,4 +91,4 @@ def _rows(path: Path) -> list[dict[str, str]]:
         with path.open(encoding="utf-8-sig", newline="") as lines:
             return list(csv.DictReader(lines, delimiter="\t", restval=""))
     except OSError as error:
-        raise Problem(f"{path}: {error.strerror}") from error
+        raise FatalError(f"{path}: {error.strerror}") from error

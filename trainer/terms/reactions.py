@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from monitor.text.terms import OwnTerms, Terms, table_of
+from monitor.text.terms import CustomTerms, Terms, table_of
 from trainer.terms import lexicons
 from trainer.terms.lexicons import Found
 from trainer.terms.spans import Spans, usage
@@ -10,7 +10,7 @@ from trainer.terms.spans import Spans, usage
 _LEAST_PRECISION = 0.33
 
 
-def reaction_table(folder: Path, written: OwnTerms, spans: Spans) -> Found:
+def reaction_table(folder: Path, written: CustomTerms, spans: Spans) -> Found:
     """The written terms, with the lexicons' phrases under the same plain terms where they fit."""
     table = table_of(written.reactions)
     for phrase, name in lexicons.symptoms(folder):
@@ -20,7 +20,7 @@ def reaction_table(folder: Path, written: OwnTerms, spans: Spans) -> Found:
     for phrase, concept in lexicons.patients_phrases(folder):
         if concept in table and 1 <= phrase.count(" ") <= 3 and not list(known.phrases(phrase.split())):
             table[phrase] = table[concept]
-    seen, marked = usage(Terms(table, deniable=True), spans)
+    seen, marked = usage(Terms(table, negatable=True), spans)
     return {
         phrase: term
         for phrase, term in table.items()

@@ -1,0 +1,1 @@
+"""The typed client, transactions, topics, and the patches to kafka-python."""

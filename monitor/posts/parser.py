@@ -1,0 +1,119 @@
+"""Recognises a payload by its top-level keys and hands it to its platform's reader."""
+
+from codecs import BOM_UTF8
+from functools import lru_cache
+
+import msgspec
+from msgspec import Raw
+
+from monitor.posts import bluesky, connect, direct_messages, mastodon, plain, reddit, twitter_v1, twitter_v2
+from monitor.posts.post import (
+    Item,
+    Notice,
+    ParseError,
+    Payload,
+    Reader,
+    Signatures,
+    read_page,
+    replace_lone_surrogates,
+    starts_with,
+)
+
+MAX_RECORD_BYTES = 16 * 2**20
+_decode_top_level = msgspec.json.Decoder(dict[str, Raw] | list[Raw]).decode
+
+
+class _Wrapped(msgspec.Struct):
+    payload: Raw
+
+
+def parse(value: bytes | None, key: bytes | None = None) -> list[Item]:
+    """All that a record holds: never nothing, and never an exception."""
+    try:
+        if value is None:
+            return connect.tombstone(key)
+        if len(value) > MAX_RECORD_BYTES:
+            raise ParseError("too_large", f"{len(value)} bytes; the limit is {MAX_RECORD_BYTES}")
+        try:
+            if not value.isascii():
+                value.decode()  # The parser checks only the strings that it is asked for.
+            # The longest payloads are v1.1 tweets, which open so. Most need only be parsed once.
+            return (value.startswith(b'{"created_at"') and _read_if_tweet(value)) or _dispatch(value)
+        except msgspec.DecodeError, UnicodeDecodeError:
+            return _repair(value)
+    except ParseError as error:
+        return [error.with_traceback(None)]
+    except RecursionError:
+        return [ParseError("too_deep", "the JSON is nested too deeply")]
+
+
+def _repair(value: bytes) -> list[Item]:
+    """Read a payload that the parser refused, or say why it cannot be read."""
+    if not value.strip():
+        return [Notice()]
+    if value[0] == 0 or value.startswith((b"Obj\x01", b"\xc3\x01")):
+        raise ParseError("binary", "Avro or Protobuf framing; have the collector write JSON")
+    value = replace_lone_surrogates(value.removeprefix(BOM_UTF8))
+    try:
+        value.decode()
+        return _dispatch(value)
+    except UnicodeDecodeError as error:
+        raise ParseError("invalid_utf8", f"not UTF-8 at byte {error.start}") from None
+    except msgspec.ValidationError as error:
+        raise ParseError("wrong_type", str(error)) from None
+    except msgspec.DecodeError as error:
+        raise ParseError("invalid_json", f"invalid JSON: {error}") from None
+
+
+def _dispatch(payload: Payload) -> list[Item]:
+    top_level = _decode_top_level(payload)
+    if isinstance(top_level, list):
+        return read_page(top_level, _element)
+    keys = tuple(top_level)
+    return (_reader_for if len(payload) < 2**16 else _reader_for.__wrapped__)(keys)(payload)
+
+
+def _element(payload: Raw) -> list[Item]:
+    if starts_with(payload, "["):
+        raise ParseError("too_deep", "an array inside an array")
+    return _dispatch(payload)
+
+
+def _unwrap(payload: Payload) -> list[Item]:
+    """Kafka Connect's envelope. With a string schema, the payload is JSON inside a string."""
+    inner = msgspec.json.decode(payload, type=_Wrapped).payload
+    if starts_with(inner, '"'):
+        return parse(msgspec.json.decode(inner, type=str).encode())
+    return _dispatch(inner)
+
+
+def _unknown(payload: Payload) -> list[Item]:
+    raise ParseError("unknown_shape", "no known platform has these keys, and none is named text")
+
+
+# The first that fits wins: private messages come first, and any other object with a text last.
+_BEFORE_TWEETS: Signatures = [
+    *direct_messages.SIGNATURES,
+    ("schema payload", _unwrap),
+    *mastodon.SIGNATURES,
+    *bluesky.SIGNATURES,
+    *reddit.SIGNATURES,
+]
+_SIGNATURES = [
+    *_BEFORE_TWEETS,
+    *twitter_v1.SIGNATURES,
+    *twitter_v2.SIGNATURES,
+    *connect.SIGNATURES,
+    *plain.SIGNATURES,
+]
+_read_if_tweet = twitter_v1.fast_path_decoder(key for shape, _ in _BEFORE_TWEETS for key in shape.split())
+
+
+@lru_cache(maxsize=128)
+def _reader_for(keys: tuple[str, ...]) -> Reader:
+    present = set(keys)
+    for shape, reader in _SIGNATURES:
+        first, *rest = shape.split()
+        if (rest[0] in present and present <= set(rest)) if first == "only" else {first, *rest} <= present:
+            return reader
+    return _unknown

@@ -1,0 +1,1 @@
+"""The long-running loops, and the life cycle that they share."""

@@ -1,0 +1,1 @@
+"""Labelled files, the corpus, augmentation and batching."""

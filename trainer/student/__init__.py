@@ -1,0 +1,1 @@
+"""The training loop, embeddings and calibration of the Keras networks."""

@@ -1,0 +1,1 @@
+"""Fine-tunes a transformer and scores the transfer set with it."""
