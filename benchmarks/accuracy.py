@@ -4,16 +4,17 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from trainer.terms.spans import agreement
+
 from monitor.posts.batch import parse_batches
 from monitor.posts.record import Record
 from monitor.tasks import COLUMNS, TASKS
 from monitor.text.terms import Terms
 from trainer.data.readers import read_labelled, read_spans
 from trainer.evaluation import traffic
-from trainer.evaluation.metrics import measures
 from trainer.evaluation.predictor import Predictor
 from trainer.evaluation.report import table
-from trainer.terms.spans import agreement
+from trainer.metrics import measures
 
 F1 = {"distilled": (0.94, 0.72, 0.53, 0.85), "paper": (0.88, 0.64, 0.40, 0.80)}
 ORDINARY_FLAGGED = {"distilled": (0.003, 0.001, 0.0005, 0.0005), "paper": (0.01,) * 4}

@@ -16,6 +16,9 @@ from monitor.posts.batch import ParsedBatch, parse_batches
 from monitor.posts.record import Record
 from monitor.settings import Settings
 from monitor.tasks import LABELS, TASKS, Label
+from monitor.text.drugs import Drugs
+from monitor.text.reactions import Reactions
+from monitor.text.terms import CustomTerms
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,13 @@ class Pipeline:
         self.thresholds = {
             task: getattr(settings, f"threshold_{task}") or bundle.manifest.thresholds[task] for task in TASKS
         }
-        self._settings, self._scorer = settings, Scorer.of(bundle, settings.engine)
-        self._composer = Composer(settings, self.model, self.thresholds, self._scorer.preprocessor)
+        custom = CustomTerms.read(settings.terms)
+        drugs, reactions = Drugs.shipped(custom), Reactions.shipped(custom)
+        self._settings, self._scorer = settings, Scorer.of(bundle, settings.engine, self.thresholds)
+        self._rewrite = drugs.with_placeholders if bundle.manifest.tagger and custom.drugs else None
+        self._composer = Composer(
+            settings, self.model, self.thresholds, self._scorer.preprocessor, drugs, reactions
+        )
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first post does not wait for them."""
@@ -49,7 +57,7 @@ class Pipeline:
 
     def score(self, parsed: ParsedBatch) -> ScoredBatch:
         """Put every post through all four models."""
-        scored = self._scorer([post.text for post in parsed.posts])
+        scored = self._scorer([post.text for post in parsed.posts], self._rewrite)
         return ScoredBatch(parsed, scored, decide(scored.scores, self.thresholds))
 
     def events(self, batch: ScoredBatch) -> Iterator[tuple[int, list[Event]]]:

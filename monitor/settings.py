@@ -115,6 +115,9 @@ class Settings(BaseSettings):
         "pipeline", None, "Overrides the bundle's vaccination threshold."
     )
     terms: FilePath | None = _setting("pipeline", None, "A TOML file of further drugs and reactions.")
+    codes: FilePath | None = _setting(
+        "pipeline", None, "A table of term and code, to publish in place of the HPO ids."
+    )
     include_reposts: bool = _setting("pipeline", False, "Score retweets, boosts and crossposts too.")
     include_text: bool = _setting(
         "pipeline", True, "Turn off to publish no words of any post, and no bytes in dead letters."

@@ -1,5 +1,6 @@
-"""The four questions asked of every post, and the layout of their answers."""
+"""The four questions asked of every post, the tags of its tokens, and the layout of the answers."""
 
+from collections.abc import Iterable
 from typing import Literal, get_args
 
 import numpy as np
@@ -27,11 +28,15 @@ COLUMNS: dict[Task, slice] = {
     "vaccination": slice(4, 5),
 }
 
+# The tagger's row for a token. A reaction has BIO tags; the others are independent of each other.
+REACTION_BEGIN, REACTION_INSIDE, DRUG, BLAMED, SERIOUS_OUTCOME = TAGS = range(5)
+TAG_COLUMNS = (slice(0, 2), slice(2, 3), slice(3, 4), slice(4, 5))
 
-def probabilities(logits: Floats) -> Floats:
+
+def probabilities(logits: Floats, groups: Iterable[slice] = COLUMNS.values()) -> Floats:
     """Turn log-odds against "no" into scores: a sigmoid, or a softmax for intake."""
     odds = np.exp(np.clip(logits, -40, 40))
-    for columns in COLUMNS.values():
+    for columns in groups:
         odds[:, columns] /= 1 + odds[:, columns].sum(axis=1, keepdims=True)
     return odds
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,15 +10,14 @@ from monitor.cli.group import Commands
 from monitor.errors import FatalError
 
 if TYPE_CHECKING:
-    from trainer.data.corpus import Corpus
+    from trainer.data.corpus import Sources
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _TASKS = ("drug", "intake", "adr", "vaccination")
-Command = TypeVar("Command", bound=Callable[..., None])
 
 
-def _files(name: str, about: str) -> Callable[[Command], Command]:
+def _files[Command: Callable[..., None]](name: str, about: str) -> Callable[[Command], Command]:
     return click.option(f"--{name}", type=_FILE, multiple=True, help=f"{about} Repeatable.")
 
 
@@ -31,18 +30,35 @@ def _labelled[Command: Callable[..., None]](command: Command) -> Command:
 
 def _texts[Command: Callable[..., None]](command: Command) -> Command:
     command = click.option("--seed", default=0, show_default=True)(command)
+    command = click.option(
+        "--adr-reviews",
+        type=_FILE,
+        nargs=2,
+        metavar="SENTENCES PHRASES",
+        help="PsyTAR's labelled sentences and its phrases.",
+    )(command)
     command = _files("unlabelled", "Posts about health, without labels.")(command)
     return _labelled(_files("ordinary", "Everyday posts, which serve as negatives.")(command))
 
 
-def _corpus(files: dict[str, Any]) -> Corpus:
+def _sources(files: dict[str, Any]) -> Sources:
     from monitor.tasks import TASKS
-    from trainer.data.corpus import Corpus
-    from trainer.data.readers import read_labelled, read_texts
+    from trainer.data.corpus import Sources
+    from trainer.data.examples import Examples
+    from trainer.data.readers import reaction_spans, read_labelled, read_texts
+    from trainer.data.reviews import read_reviews
 
     labelled = read_labelled({task: files[task] for task in TASKS}, files["reviewed"])
-    unlabelled = [read_texts([path]) for path in files["unlabelled"]]
-    return Corpus(*labelled.split(), read_texts(files["ordinary"]), unlabelled)
+    reviews = read_reviews(*files["adr_reviews"]) if files["adr_reviews"] else {}
+    # A review without a marked reaction may have lost the sentences that had one.
+    with_reactions = Examples.unlabelled(text for text, spans in reviews.items() if spans)
+    with_reactions.answers("adr")[:] = 1
+    return Sources(
+        Examples.join([labelled, with_reactions]),
+        read_texts(files["ordinary"]),
+        [read_texts([path]) for path in files["unlabelled"]],
+        reaction_spans(files["adr"]) | {text.lower(): spans for text, spans in reviews.items()},
+    )
 
 
 @click.group(cls=Commands, extra="train")
@@ -58,8 +74,13 @@ def main() -> None:
     "--teacher", type=_FOLDER, multiple=True, help="A folder from `teach`, to distil from. Repeatable."
 )
 @click.option("--vectors", type=_FILE, help="GloVe text file, in place of pretraining.")
-@click.option("--from", "start", metavar="BUNDLE", help="Go on from this bundle.")
-@click.option("--epochs", type=click.IntRange(1), help="In place of the recipe's.")
+@click.option(
+    "--from",
+    "start",
+    metavar="BUNDLE",
+    help="Fine-tune this bundle or, with --teacher, start from its weights.",
+)
+@click.option("--epochs", type=click.IntRange(1), help="Overrides the recipe's.")
 @click.option(
     "--folds",
     type=click.IntRange(2),
@@ -77,29 +98,21 @@ def fit(
     **files: tuple[Path, ...],
 ) -> None:
     """Train a bundle into the new folder OUT."""
-    if start and (recipe or teacher or vectors or folds):
-        raise FatalError(
-            "--from keeps the bundle's network: leave out --recipe, --teacher, --vectors and --folds"
-        )
+    if start and (recipe or vectors or folds):
+        raise FatalError("--from starts from the bundle's weights: leave out --recipe, --vectors and --folds")
     if (teacher and recipe == "paper") or (folds and recipe != "paper"):
         raise FatalError("--teacher is for the distilled recipe, and --folds for the paper's")
-    corpus = _corpus(files)
     from monitor.models.bundle import Bundle
-    from trainer.recipes import fit as fitting
 
-    if start:
-        fitting.fit_further(out, corpus, Bundle.open(start), epochs, seed)
+    parent, sources = Bundle.open(start) if start else None, _sources(files)
+    from trainer.recipes.fit import fit_distilled, fit_further, fit_paper
+
+    if parent and not teacher:
+        fit_further(out, sources, parent, epochs, seed)
+    elif recipe == "paper":
+        fit_paper(out, sources, vectors, epochs, folds, seed)
     else:
-        fitting.fit(
-            out,
-            corpus,
-            recipe or "distilled",
-            teachers=teacher,
-            glove=vectors,
-            epochs=epochs,
-            folds=folds or 0,
-            seed=seed,
-        )
+        fit_distilled(out, sources, teacher, parent, vectors, epochs, seed)
 
 
 @main.command()
@@ -111,7 +124,7 @@ def fit(
     show_default=True,
     help="A Hugging Face name or folder.",
 )
-@click.option("--writer", metavar="NAME", help="A language model, such as GPT-2, to write more texts.")
+@click.option("--writer", metavar="NAME", help="A language model, such as GPT-2, to generate more texts.")
 @click.option("--epochs", type=click.IntRange(1), default=2, show_default=True)
 @click.option(
     "--texts", type=click.IntRange(1), default=160_000, show_default=True, help="How many to score."
@@ -126,9 +139,17 @@ def teach(
     **files: tuple[Path, ...],
 ) -> None:
     """Fine-tune a transformer and score texts with it. Run it again to resume."""
-    from trainer.teacher import run as teaching
+    from trainer.teacher import run
 
-    teaching.teach(_corpus(files), folder, pretrained, writer, epochs, texts, seed)
+    run.teach(
+        _sources(files),
+        folder,
+        pretrained=pretrained,
+        generator_name=writer,
+        epochs=epochs,
+        size=texts,
+        seed=seed,
+    )
 
 
 @main.command()
@@ -171,6 +192,7 @@ def evaluate(
 @click.option("--lexicons", type=_FOLDER, required=True, help="The folder of public lexicons.")
 @click.option("--drug-spans", type=_FILE, required=True, help="Posts with marked drug names.")
 @click.option("--adr-spans", type=_FILE, required=True, help="Posts with marked reactions.")
+@click.option("--reaction-groups", type=_FILE, help="Phrases with a code, where one code means one reaction.")
 @_files("about-drugs", "Posts about drugs, in which to find misspellings.")
 @_files("ordinary", "Everyday posts, whose words must not match.")
 @click.option(

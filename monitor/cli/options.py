@@ -56,7 +56,7 @@ def _option(name: str, field: FieldInfo) -> Callable[[Command], Command]:
     about = field.description or ""
     about += "" if field.default is None else f" [default: {field.default}]"
     choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else None
-    kind = "FILE" if name.endswith("_file") or name in ("terms", "config") else "VALUE"
+    kind = "FILE" if name.endswith("_file") or name in ("terms", "codes", "config") else "VALUE"
     return click.option(
         f"--{flag}",
         type=click.Choice(choices) if choices else str,

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from monitor.events import identity
+from monitor.events.codes import read_codes
 from monitor.events.findings import Findings
 from monitor.events.output import source_of
 from monitor.events.schema import Event, HourlyCount, PostView, Retraction, Sample, Volume
@@ -14,20 +15,28 @@ from monitor.posts.post import Deletion, Post, case_of
 from monitor.posts.record import Record, position
 from monitor.settings import Settings
 from monitor.tasks import TASK_OF, Label, Task
+from monitor.text.drugs import Drugs
 from monitor.text.masking import mask
 from monitor.text.preprocessor import Preprocessor
-from monitor.text.terms import Terms
+from monitor.text.reactions import Reactions
 
 
 class Composer:
     """Everything that leaves the pipeline about a post is put together here."""
 
     def __init__(
-        self, settings: Settings, model: str, thresholds: dict[Task, float], preprocessor: Preprocessor
+        self,
+        settings: Settings,
+        model: str,
+        thresholds: dict[Task, float],
+        preprocessor: Preprocessor,
+        drugs: Drugs,
+        reactions: Reactions,
     ) -> None:
         self._settings, self._model, self._thresholds = settings, model, thresholds
         self._preprocessor = preprocessor
-        self._drugs, self._reactions = Terms.shipped(settings.terms)
+        self._drugs, self._reactions = drugs, reactions
+        self._codes = read_codes(settings.codes, reactions) if settings.codes else None
         self._key = identity.key_from(settings.secret("pseudonym_secret"))
 
     def events(
@@ -35,9 +44,9 @@ class Composer:
     ) -> Iterator[Event]:
         """One event for each label that a post was flagged with."""
         quote, case = self._settings.include_text, post.case
-        findings = Findings(post.text, self._preprocessor, quote=quote)
+        findings = Findings(post.text, scored, row, self._preprocessor, self._drugs, quote=quote)
         view, source = self._view(post, findings.text), source_of(record)
-        drugs, fingerprint = findings.drugs(self._drugs), identity.fingerprint(findings.words, self._key)
+        drugs, fingerprint = findings.drugs(), identity.fingerprint(findings.words, self._key)
         scores = scored.named(row)
         for label in labels:
             task = TASK_OF[label]
@@ -54,8 +63,8 @@ class Composer:
                 score=scores[label],
                 threshold=self._thresholds[task],
                 drugs=drugs,
-                reactions=findings.reactions(self._reactions) if task == "adr" else [],
-                evidence=findings.evidence(scored, row, task) if quote else [],
+                reactions=findings.reactions(self._reactions, self._codes) if task == "adr" else [],
+                evidence=findings.evidence(task) if quote else [],
                 fingerprint=fingerprint,
             )
 
@@ -69,7 +78,7 @@ class Composer:
             revision=post.revision,
             scores=scored.named(row),
             model=self._model,
-            post=self._view(post, mask(post.text)),
+            post=self._view(post, mask(post.text, self._preprocessor.uncensor)),
             source=source_of(record),
         )
 

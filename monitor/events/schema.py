@@ -63,16 +63,24 @@ class Span(Part):
 
 
 class Drug(Span):
-    """A drug, supplement or class of drugs."""
+    """A drug, supplement, vaccine or class of drugs."""
 
     ingredients: tuple[str, ...]
-    """Empty where the name is known but its ingredients are not."""
+    """A vaccine is named by its disease. Empty for a name whose ingredients no table has."""
 
 
 class Reaction(Span):
-    """A reaction in the author's words."""
+    """A reaction that the author blames on a drug or vaccine, in their own words."""
 
     term: str
+    """The vocabulary's name for it, or `other` if none fits."""
+    code: str | None = None
+    """The term's Human Phenotype Ontology id or, with `codes`, the team's own code."""
+    ingredients: tuple[str, ...] = ()
+    """Those blamed for it. Empty where the post does not say, or names a drug that no table has."""
+    serious: bool = False
+    """The term is medically important, or the post tells of death, danger to life, a hospital stay,
+    disability or a birth defect."""
 
 
 class Evidence(Span):

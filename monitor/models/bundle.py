@@ -10,10 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from monitor.errors import FatalError
 from monitor.tasks import TASKS, Task
-from monitor.text.preprocessor import TextSettings
+from monitor.text.preprocessor import Preprocessor, TextSettings
 from monitor.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parent / "shipped"
 KERAS, INT8, WORDS = ".keras", ".tuned.npz", ".words.json"
@@ -35,6 +35,13 @@ class Manifest(BaseModel):
     thresholds: dict[Task, float]
     length_penalties: dict[Task, float]
     """Log-odds taken from a long post's best window for each factor of e in its length."""
+    languages: list[str] = ["en"]
+    parent: str | None = None
+    """The version of the bundle that this one was trained from."""
+    tagger: bool = False
+    """Whether its network also tags tokens and has a screen."""
+    screen_threshold: float = 0.0
+    """A window whose screen scores are all below this keeps them, and skips the encoder."""
     data: str
     validation_f1: dict[Task, float] = {}
     checksums: dict[str, str] = {}
@@ -45,6 +52,8 @@ class Manifest(BaseModel):
             raise ValueError(f"the networks must answer {', '.join(TASKS)}, in that order")
         if not set(TASKS) == self.thresholds.keys() == self.length_penalties.keys():
             raise ValueError("every task needs a threshold and a length penalty")
+        if self.tagger and len(self.networks) > 1:
+            raise ValueError("a tagger needs one shared network")
         return self
 
 
@@ -84,6 +93,12 @@ class Bundle:
     def vocabulary(self, network: str) -> Vocabulary:
         """The words that a network knows."""
         return Vocabulary.model_validate_json((self.folder / (network + WORDS)).read_bytes())
+
+    def preprocessor(self) -> Preprocessor:
+        """A new one, as the networks were trained with."""
+        if not self.manifest.text.plain_spelling:
+            return Preprocessor(self.manifest.text)
+        return self.vocabulary(next(iter(self.manifest.networks))).preprocessor(self.manifest.text)
 
 
 def checksum(path: Path) -> str:

@@ -1,6 +1,7 @@
 """Takes handles, e-mail addresses and phone numbers out of a text that will be published."""
 
 import re
+from collections.abc import Callable
 
 # Reddit writes an underscore as \_, and copied text has invisible marks and odd spaces and dashes.
 _NAME = r"(?:\\_|[\w\u200b-\u200f\u2060-\u2069])+"
@@ -32,7 +33,7 @@ _MASKS = [
 ]
 
 
-def mask(text: str) -> str:
+def mask(text: str, uncensor: Callable[[str], str] = str) -> str:
     """The text with each of those replaced by a fixed word."""
     for may_match, replace, replacement in _MASKS:
         if may_match(text):

@@ -32,18 +32,22 @@ class TokenOffsets(dict[int, tuple[int, int]]):
         chunk, normalised, start = self._chunks[index], self._normalised[index], self._starts[index]
         if chunk.isalpha() and normalised[:-1] == chunk.lower():
             return start, start + len(chunk)
-        spans = dict(enumerate(_spans(chunk, normalised, start), self._firsts[index]))
+        spans = dict(
+            enumerate(
+                _spans(self.preprocessor.uncensor(chunk), len(chunk), normalised, start), self._firsts[index]
+            )
+        )
         self.update(spans)
         return spans[position]
 
 
-def _spans(chunk: str, normalised: str, start: int) -> Iterator[tuple[int, int]]:
-    written, at = chunk.lower().translate(STRAIGHT_QUOTES), 0
-    aligned = len(written) == len(chunk)
+def _spans(plain: str, size: int, normalised: str, start: int) -> Iterator[tuple[int, int]]:
+    written, at = plain.translate(STRAIGHT_QUOTES), 0
+    aligned = len(written) == size
     for token in normalised.split():
         offset = written.find(token, at, at + len(token) + 40) if aligned else -1
         if offset < 0:  # A placeholder or a folded spelling stands for its whole chunk.
-            yield start, start + len(chunk)
+            yield start, start + size
         else:
             at = offset + len(token)
             yield start + offset, start + at

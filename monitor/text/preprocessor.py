@@ -1,22 +1,20 @@
 """The one preprocessor, shared by training and serving."""
 
 import re
-from functools import cache
+from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict
 
 from monitor.text.folding import fold
+from monitor.text.spelling import Speller
 
 _OPENS_LINK = ("http://", "https://", "www.", "pic.twitter.com/")
 LINK = rf"(?:{'|'.join(map(re.escape, _OPENS_LINK))})\S*"
-_TOKEN = re.compile(
-    rf"{LINK}"
-    r"|[^\W\d_][^\W_]*(?:'[^\W\d_]+)*"  # A word.
-    r"|[?!.\u2600-\u27bf\U0001f000-\U0001faff]"  # A mark or an emoji.
-    r"|@\w+(?:[.@-]\w+)*"
-    r"|\d+(?:[.,:/]\d+)*"
-)
+_WORD = r"[^\W\d_][^\W_]*(?:'[^\W\d_]+)*"
+_EMOJI = r"\u2600-\u27bf\U0001f000-\U0001faff"
+_HANDLE_OR_NUMBER = r"@\w+(?:[.@-]\w+)*|\d+(?:[.,:/]\d+)*"
 _HASHTAG = re.compile(r"#\w+")
+_HASHTAG_PART = re.compile(r"[^\W_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _STRETCHED = re.compile(r"(.)\1\1+")
 _CACHE_SIZE = 65_000
@@ -34,10 +32,14 @@ class TextSettings(BaseModel):
     """Keep apostrophes, `?`, `!`, `.` and each emoji, and shorten "sooooo" to "soo"."""
     window: int = 50
     """The most tokens that a model reads at once."""
+    clause_marks: bool = False
+    """Keep `,`, `;` and `:` too, which tell one reaction from the next."""
+    plain_spelling: bool = False
+    """Read censored words and joined hashtags by the bundle's vocabulary."""
 
 
 EXPRESSIVE = TextSettings(shortest=1, longest=30, expressive=True, window=64)
-"""The default bundle's settings, by which the term tables are spelled too."""
+"""The settings by which the term tables are spelled."""
 
 
 class Preprocessor(dict[str, str]):
@@ -47,8 +49,12 @@ class Preprocessor(dict[str, str]):
     caches recent chunks, and most chunks of a post have been seen before.
     """
 
-    def __init__(self, settings: TextSettings) -> None:
+    def __init__(self, settings: TextSettings, words: Sequence[str] = ()) -> None:
+        """`words`, most frequent first, are those that `plain_spelling` may restore."""
         self.settings = settings
+        self._speller = Speller(words if settings.plain_spelling else ())
+        marks = "?!.,;:" if settings.clause_marks else "?!."
+        self._split = re.compile(rf"{LINK}|{_WORD}|[{marks}{_EMOJI}]|{_HANDLE_OR_NUMBER}").findall
 
     def normalise(self, text: str) -> str:
         """The tokens of a text, each followed by one space."""
@@ -58,6 +64,10 @@ class Preprocessor(dict[str, str]):
         """The tokens of a text."""
         return self.normalise(text).split()
 
+    def uncensor(self, chunk: str) -> str:
+        """A chunk in lower case, with any censored word spelt plainly."""
+        return self._speller.uncensor(chunk.lower()) if self.settings.plain_spelling else chunk.lower()
+
     def __missing__(self, chunk: str) -> str:
         if chunk.isascii() and chunk.isalpha():
             normalised = self._word(chunk.lower())
@@ -66,9 +76,9 @@ class Preprocessor(dict[str, str]):
         else:
             text = fold(chunk)
             if "#" in text:
-                text = _HASHTAG.sub(lambda tag: _CAMEL_HUMP.sub(" ", tag[0]), text)
+                text = _HASHTAG.sub(self._hashtag, text)
             normalised = last = ""
-            for written in _TOKEN.findall(text.lower()):
+            for written in self._split(self.uncensor(text)):
                 token = self.get(written) or self._token(written)
                 if token != last:
                     normalised += token
@@ -78,6 +88,12 @@ class Preprocessor(dict[str, str]):
                 self.clear()
             self[chunk] = normalised
         return normalised
+
+    def _hashtag(self, tag: re.Match[str]) -> str:
+        parts = _CAMEL_HUMP.sub(" ", tag[0])
+        if not self.settings.plain_spelling:
+            return parts
+        return " " + " ".join(map(self._speller.segment, _HASHTAG_PART.findall(parts.lower())))
 
     def _token(self, written: str) -> str:
         first = written[0]
@@ -98,9 +114,3 @@ class Preprocessor(dict[str, str]):
         elif _STRETCHED.search(word):
             word = _STRETCHED.sub(r"\1\1", word)
         return word + " " if settings.shortest <= len(word) <= settings.longest else ""
-
-
-@cache
-def preprocessor_for(settings: TextSettings) -> Preprocessor:
-    """One for each settings in a process, so that its users share its cache."""
-    return Preprocessor(settings)

@@ -1,30 +1,19 @@
-"""Finds the drugs and reactions of a table in a text, the longest phrase first."""
+"""Phrase tables: how they are spelled, stored and searched."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from monitor.errors import FatalError
-from monitor.text.english import NEGATIONS
-from monitor.text.offsets import TokenOffsets
-from monitor.text.preprocessor import EXPRESSIVE, preprocessor_for
+from monitor.text.preprocessor import EXPRESSIVE, Preprocessor
 
 TABLES = Path(__file__).parent / "tables"
-Table = Mapping[str, tuple[str, ...]]
-"""From a phrase, as `words` spells it, to what it means: ingredients, or one reaction."""
-
-SPELLING = preprocessor_for(EXPRESSIVE)
-
-
-class Mention(NamedTuple):
-    """A phrase at code points `start` to `end`."""
-
-    start: int
-    end: int
-    meaning: tuple[str, ...]
+AMBIGUOUS = "?"
+"""Before a phrase that is also an ordinary word. It names what the tagger marks, and is never searched for."""
+SPELLING = Preprocessor(EXPRESSIVE)
 
 
 class CustomTerms(BaseModel):
@@ -39,14 +28,17 @@ class CustomTerms(BaseModel):
     """Phrases that must not match."""
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        """The terms in a TOML file."""
+    def read(cls, path: Path | None) -> Self:
+        """The terms in a TOML file, if one is named."""
         try:
-            return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+            return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {})
         except ValidationError as error:
             raise FatalError.invalid(path, error) from error
         except (OSError, ValueError) as error:
             raise FatalError(f"{path}: {error}") from error
+
+
+NO_CUSTOM_TERMS = CustomTerms()
 
 
 def words(text: str) -> list[str]:
@@ -55,75 +47,59 @@ def words(text: str) -> list[str]:
 
 
 def spelled(normalised: str) -> list[str]:
-    """The `words` of a text that `SPELLING` has normalised."""
+    """The tokens of a normalised text as tables spell them."""
     return normalised.replace("'", "").split()
 
 
-def table_of(phrases: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
-    """The table for one section of `CustomTerms`."""
+def entry_for(phrase: str) -> str:
+    """A phrase as a table's key. It stays ambiguous if it was."""
+    return AMBIGUOUS * phrase.startswith(AMBIGUOUS) + " ".join(words(phrase.removeprefix(AMBIGUOUS)))
+
+
+def table_of(synonyms: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """From each phrase to its meaning, for one section of `CustomTerms`."""
     return {
-        " ".join(words(phrase)): tuple(part.strip() for part in meaning.split("+"))
-        for meaning, synonyms in phrases.items()
-        for phrase in (synonyms if "+" in meaning else [meaning, *synonyms])
+        entry_for(phrase): meaning
+        for meaning, phrases in synonyms.items()
+        for phrase in (phrases if "+" in meaning else [meaning, *phrases])
     }
 
 
-class Terms:
-    """One table, ready to search."""
+def read_table(name: str) -> Iterator[list[str]]:
+    """The cells of each line of a shipped table."""
+    return (line.split("\t") for line in (TABLES / name).read_text(encoding="utf-8").splitlines())
 
-    def __init__(self, table: Table, *, negatable: bool = False) -> None:
-        self._table, self._negatable = table, negatable
+
+class PhraseTable[Meaning]:
+    """Finds a table's phrases among words, the longest first."""
+
+    def __init__(self, entries: Mapping[str, Meaning], never: Iterable[str] = ()) -> None:
+        self.never = frozenset(map(entry_for, never))
+        self.entries = {
+            key: value for key, value in entries.items() if key.removeprefix(AMBIGUOUS) not in self.never
+        }
         self._longest: dict[str, int] = {}
-        for phrase in table:
-            first = phrase.partition(" ")[0]
-            self._longest[first] = max(self._longest.get(first, 0), phrase.count(" ") + 1)
+        for phrase in self.entries:
+            if not phrase.startswith(AMBIGUOUS):
+                first = phrase.partition(" ")[0]
+                self._longest[first] = max(self._longest.get(first, 0), phrase.count(" ") + 1)
 
-    @classmethod
-    def shipped(cls, custom: Path | None = None) -> tuple[Self, Self]:
-        """The drugs and the reactions, with a team's own terms on top."""
-        extra = CustomTerms.read(custom) if custom else CustomTerms()
-        drugs = read_table(TABLES / "drugs.tsv") | table_of(extra.drugs)
-        reactions = read_table(TABLES / "reactions.tsv") | table_of(extra.reactions)
-        for phrase in extra.never:
-            for table in (drugs, reactions):
-                table.pop(" ".join(words(phrase)), None)
-        return cls(drugs), cls(reactions, negatable=True)
+    def get(self, phrase: str) -> Meaning | None:
+        """What a phrase means, even if it is ambiguous."""
+        return self.entries.get(phrase, self.entries.get(AMBIGUOUS + phrase))
 
-    def find(self, text: str) -> list[Mention]:
-        """The phrases in a text, in order and without overlap."""
-        offsets = TokenOffsets(text, SPELLING)
-        return self.mentions(spelled(offsets.normalised), offsets)
-
-    def mentions(self, words: list[str], offsets: TokenOffsets) -> list[Mention]:
-        """The same, for a text whose words and their offsets are known."""
-        return [
-            Mention(offsets[first][0], offsets[last][1], self._table[phrase])
-            for first, last, phrase in self.phrases(words)
-            if not (
-                self._negatable
-                and first
-                and words[first - 1] in NEGATIONS
-                and offsets.follows_directly(first)
-            )
-        ]
-
-    def phrases(self, words: list[str]) -> Iterator[tuple[int, int, str]]:
-        """The first word, last word and table entry of each phrase among `words`."""
+    def search(self, words: Sequence[str]) -> Iterator[tuple[range, Meaning]]:
+        """The positions and meaning of each unambiguous phrase, in order and without overlap."""
         free = 0
         for first in [at for at, word in enumerate(words) if word in self._longest]:
             if first < free:
                 continue
             for stop in range(min(first + self._longest[words[first]], len(words)), first, -1):
-                if (phrase := " ".join(words[first:stop])) in self._table:
+                if (phrase := " ".join(words[first:stop])) in self.entries:
                     free = stop
-                    yield first, stop - 1, phrase
+                    yield range(first, stop), self.entries[phrase]
                     break
 
-
-def read_table(path: Path) -> dict[str, tuple[str, ...]]:
-    """A table as `rxwatch-train terms` writes it: a meaning, then its phrases, on each line."""
-    table: dict[str, tuple[str, ...]] = {}
-    for line in path.read_text(encoding="utf-8").splitlines():
-        meaning, *phrases = line.split("\t")
-        table.update(dict.fromkeys(phrases, tuple(meaning.split("+")) if meaning else ()))
-    return table
+    def occurs_in(self, normalised: str) -> bool:
+        """Whether a normalised text holds any unambiguous phrase."""
+        return any(self.search(spelled(normalised)))

@@ -8,12 +8,15 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from monitor.tasks import Ints
+from monitor.text.preprocessor import Preprocessor, TextSettings
 
 UNKNOWN = 0
-_SPELLED = 18
+ANY_DRUG, ANY_VACCINE = "anydrug", "anyvaccine"
+"""Placeholder words. A network with a tagger reads them in place of the names that a team adds."""
+_MAX_LETTERS = 18
 """Letters of a word that its pieces cover, with the mark before it and the one after."""
 WORD, IS_DRUG, FIRST_PIECE = 0, 1, 2
-FEATURES = FIRST_PIECE + (_SPELLED - 2) + (_SPELLED - 3)
+FEATURES = FIRST_PIECE + (_MAX_LETTERS - 2) + (_MAX_LETTERS - 3)
 
 
 class Vocabulary(BaseModel):
@@ -33,6 +36,10 @@ class Vocabulary(BaseModel):
     def _drugs(self) -> frozenset[str]:
         return frozenset(self.drugs)
 
+    def preprocessor(self, settings: TextSettings) -> Preprocessor:
+        """One that restores censored words and hashtags to these words."""
+        return Preprocessor(settings, self.words + self.drugs)
+
     def ids(self, words: Sequence[str]) -> Ints:
         """Each word's number from 1, or `UNKNOWN`."""
         return np.fromiter(map(self._ids.get, words, repeat(UNKNOWN)), np.int32, len(words))
@@ -47,8 +54,8 @@ class Vocabulary(BaseModel):
         rows[:, WORD] = self.ids(words)
         rows[:, IS_DRUG] = [word in self._drugs for word in words]
         if self.buckets:
-            marked = np.array([f"^{word}$" for word in words], f"<U{_SPELLED}")
-            letters = marked.view(np.uint32).reshape(-1, _SPELLED)
+            marked = np.array([f"^{word}$" for word in words], f"<U{_MAX_LETTERS}")
+            letters = marked.view(np.uint32).reshape(-1, _MAX_LETTERS)
             mix = np.uint32(2654435761)
             threes = ((letters[:, :-2] * mix + letters[:, 1:-1]) * mix + letters[:, 2:]) * mix
             fours = (threes[:, :-1] + letters[:, 3:]) * mix

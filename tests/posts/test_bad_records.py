@@ -42,7 +42,7 @@ SHAPED = st.sampled_from([shape.removeprefix("only ").split() for shape, _ in _S
         (b'{"limit": 3, "message": "x"}', "unknown_shape"),
         (b'{"data": {"id": "1", "username": "x"}}', "unknown_shape"),
         (None, "unknown_shape"),
-        pytest.param(b'{"a":' * 50_000 + b"1" + b"}" * 50_000, "too_deep", id="deep"),
+        pytest.param(b'{"a":' * 2_000_000 + b"1" + b"}" * 2_000_000, "too_deep", id="deep"),
         pytest.param(json.dumps({"text": "a " * 60_000}).encode(), "too_large", id="long post"),
         pytest.param(b" " * (2**24 + 1), "too_large", id="large record"),
     ],

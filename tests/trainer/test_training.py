@@ -15,8 +15,8 @@ from trainer.data.examples import held_out
 from trainer.data.patterns import patterned
 from trainer.data.readers import read_labelled
 from trainer.evaluation.behaviour import failures
-from trainer.evaluation.metrics import calibration_error, curve, intervals, measures
 from trainer.evaluation.predictor import Predictor
+from trainer.metrics import calibration_error, curve, intervals, measures
 from trainer.teacher.prompts import Cues
 from trainer.teacher.scores import SCORES
 from trainer.teacher.transfer_set import Transfer

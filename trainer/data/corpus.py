@@ -1,61 +1,126 @@
-"""All the text that one training run may use, with the validation tenth set aside."""
+"""All the text that one training run may use, normalised, with the validation tenth set aside."""
 
+import re
+import tomllib
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from monitor.text.terms import Terms, words
-from trainer.data.examples import ABOUT_VACCINES, Examples, held_out
+from monitor.text.drugs import Drugs, is_vaccine
+from monitor.text.preprocessor import Preprocessor, TextSettings
+from monitor.text.reactions import Reactions
+from monitor.text.terms import spelled
+from monitor.text.vocabulary import ANY_DRUG, ANY_VACCINE, Vocabulary
+from trainer.data.examples import Examples, held_out
+from trainer.data.supervision import Span, tags_of_spans, with_implied_labels, with_weak_tags
+from trainer.resources import RESOURCES
+
+DISTILLED_TEXT = TextSettings(
+    shortest=1, longest=30, expressive=True, window=192, clause_marks=True, plain_spelling=True
+)
+"""The default recipe's tokens, which its teachers read too."""
+_VOCABULARY_SIZE, _BUCKETS = 24_000, 16_384
+_HASHTAG = re.compile(r"#\w+")
+_ORDINARY_COUNTED, _COMMON_WORDS, _MIN_MENTIONS = 150_000, 8000, 3
+
+
+def most_common_words(texts: Iterable[str], limit: int) -> list[str]:
+    """The tokens of normalised texts, the most frequent first."""
+    return [word for word, _ in Counter(token for text in texts for token in text.split()).most_common(limit)]
 
 
 @dataclass(frozen=True)
-class Corpus:
-    """`ordinary` is everyday talk, and `unlabelled_files` hold talk about health."""
+class Sources:
+    """Raw texts as the files gave them. `ordinary` is everyday talk, and `unlabelled` is talk about health."""
 
-    train: Examples
-    validation: Examples
-    ordinary: list[str]
-    unlabelled_files: list[list[str]]
+    labelled: Examples
+    ordinary: list[str] = field(default_factory=list)
+    unlabelled: list[list[str]] = field(default_factory=list)
+    spans: Mapping[str, Sequence[Span]] = field(default_factory=dict)
+    """The reactions of those labelled texts, in lower case, in which all are marked."""
 
-    @cached_property
-    def unlabelled(self) -> list[str]:
-        """The texts of all the unlabelled files."""
-        return [text for texts in self.unlabelled_files for text in texts]
-
-    @cached_property
-    def _terms(self) -> tuple[Terms, Terms]:
-        return Terms.shipped()
-
-    @property
-    def drugs(self) -> Terms:
-        """The shipped drug terms."""
-        return self._terms[0]
-
-    @property
-    def reactions(self) -> Terms:
-        """The shipped reaction terms."""
-        return self._terms[1]
-
-    @cached_property
-    def drug_names(self) -> list[str]:
-        """The drugs that the training texts name at least three times."""
-        named = Counter(phrase for text in self.train.texts for *_, phrase in self.drugs.phrases(words(text)))
-        return sorted(name for name, count in named.items() if count >= 3 and name.isalpha()) or ["ibuprofen"]
-
-    @cached_property
-    def negatives(self) -> tuple[list[str], list[str]]:
-        """Ordinary posts for training and for validation, less those that may not be negative."""
-        parts: tuple[list[str], list[str]] = ([], [])
-        for text in self.ordinary:
-            spelled = words(text)
-            about_flu = "flu" in spelled and len(ABOUT_VACCINES.findall(text)) > 1
-            if not about_flu and not any(self.drugs.phrases(spelled)):
-                parts[held_out(text)].append(text)
-        return parts
+    def vocabulary(self) -> Vocabulary:
+        """The default recipe's: the commonest words outside hashtags, so that joined ones are split."""
+        plain, step = Preprocessor(DISTILLED_TEXT), len(self.ordinary) // _ORDINARY_COUNTED + 1
+        texts = (
+            self.labelled.texts * 2
+            + [post for file in self.unlabelled for post in file]
+            + self.ordinary[::step]
+        )
+        words = most_common_words(
+            (plain.normalise(_HASHTAG.sub("", post)) for post in texts), _VOCABULARY_SIZE
+        )
+        words += [word for name in term_names()[0] for word in plain.tokens(name)]
+        placeholders = [ANY_DRUG, ANY_VACCINE]
+        drugs = Drugs.shipped().single_words + placeholders
+        return Vocabulary(words=list(dict.fromkeys(words + placeholders)), drugs=drugs, buckets=_BUCKETS)
 
     def describe(self) -> str:
         """For the manifest."""
-        return (
-            f"{len(self.train)} labelled posts and {len(self.validation)} for validation, "
-            f"{len(self.ordinary)} ordinary posts, {len(self.unlabelled)} unlabelled posts"
+        unlabelled = sum(map(len, self.unlabelled))
+        return f"{len(self.labelled)} labelled posts, {len(self.ordinary)} ordinary posts, {unlabelled} unlabelled posts"
+
+
+def term_names() -> tuple[list[str], list[str]]:
+    """The names of the written reaction terms, and of the serious ones among them."""
+    written = tomllib.loads((RESOURCES / "reactions.toml").read_text("utf-8"))
+    return [*written["serious"], *written["other"]], list(written["serious"])
+
+
+class Corpus:
+    """Nothing but `validation` and `ordinary_validation` holds a text of the validation tenth."""
+
+    def __init__(self, sources: Sources, preprocessor: Preprocessor, *, validate: bool = True) -> None:
+        """Without `validate`, every labelled post is for training."""
+        self.sources, self.preprocessor = sources, preprocessor
+        self.drugs, self.reactions = Drugs.shipped(), Reactions.shipped()
+        raw, held = sources.labelled, sources.labelled.held_out() & validate
+        tagged = [
+            tags_of_spans(text, sources.spans[text.lower()], preprocessor)
+            if text.lower() in sources.spans
+            else (preprocessor.normalise(text), None)
+            for text in raw.texts
+        ]
+        labelled = Examples([text for text, _ in tagged], raw.targets, [tags for _, tags in tagged])
+        self.train, self.validation = labelled[~held], labelled[held]
+        self.unlabelled_files = [self._split(file)[0] for file in sources.unlabelled]
+        self.unlabelled = [text for file in self.unlabelled_files for text in file]
+        self.ordinary, self.ordinary_validation = self._split(sources.ordinary)
+
+    @cached_property
+    def supervised(self) -> Examples:
+        """The training posts, with the labels and tags that follow from what is known."""
+        common = frozenset(
+            spelled(" ".join(most_common_words(self.train.texts + self.ordinary[::4], _COMMON_WORDS)))
         )
+        return with_weak_tags(with_implied_labels(self.train, self.drugs), self.drugs, common)
+
+    @cached_property
+    def negatives(self) -> list[str]:
+        """Ordinary posts for training, less those that may not be negative."""
+        return self.without_drugs(self.ordinary)
+
+    def without_drugs(self, texts: Iterable[str]) -> list[str]:
+        """Those that name no drug and no vaccination."""
+        return [
+            text
+            for text in texts
+            if not (self.drugs.occurs_in(text) or "vaccinated" in text or "vaxx" in text)
+        ]
+
+    @cached_property
+    def mentions(self) -> tuple[Counter[str], Counter[str]]:
+        """How often the texts use each name of a drug, and of a vaccine."""
+        drugs, vaccines = Counter[str](), Counter[str]()
+        for words in map(spelled, self.train.texts + self.unlabelled):
+            for span, ingredients in self.drugs.search(words):
+                (vaccines if is_vaccine(ingredients) else drugs)[" ".join(words[span.start : span.stop])] += 1
+        return Counter({name: count for name, count in drugs.items() if count >= _MIN_MENTIONS}), vaccines
+
+    def _split(self, texts: Iterable[str]) -> tuple[list[str], list[str]]:
+        parts: tuple[list[str], list[str]] = ([], [])
+        for text in texts:
+            if normalised := self.preprocessor.normalise(text):
+                parts[held_out(text)].append(normalised)
+        return parts

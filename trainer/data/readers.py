@@ -1,5 +1,6 @@
 """Files of labelled posts, marked spans and plain text, through the daemon's file reader."""
 
+import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,8 +11,9 @@ import msgspec
 from monitor.errors import FatalError
 from monitor.files.reader import read_rows
 from monitor.posts.plain import Texts
-from monitor.tasks import COLUMNS, TASKS, Task
+from monitor.tasks import COLUMNS, REACTION_BEGIN, TASKS, Task
 from trainer.data.examples import Examples
+from trainer.data.supervision import Span
 from trainer.progress import say
 
 _NO = {"0", "no", "false", "none", "negative"}
@@ -45,6 +47,37 @@ def read_spans(path: Path) -> dict[str, list[str]]:
             raise FatalError(f"{where}: no span")
         spans[text].append(fields.span)
     return spans
+
+
+def reaction_spans(paths: Iterable[Path]) -> dict[str, list[Span]]:
+    """By text in lower case, where its marked phrases stand. Files without a `span` column add nothing."""
+    spans = defaultdict(list)
+    for path in paths:
+        for _, text, fields in _read(path):
+            if fields.span:
+                found = re.finditer(re.escape(fields.span.lower()), text.lower())
+                spans[text.lower()] += [(*match.span(), REACTION_BEGIN) for match in found]
+    return {text: found for text, found in spans.items() if found}
+
+
+def read_columns(path: Path, *names: str) -> list[dict[str, str]]:
+    """The rows of a tab-separated file that is not one of posts. Its header must have those names."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as lines:
+            table = csv.DictReader(lines, delimiter="\t", restval="")
+            if missing := set(names) - set(table.fieldnames or ()):
+                raise FatalError(f"{path}: no column is named {', '.join(sorted(missing))}")
+            return list(table)
+    except (OSError, UnicodeError) as error:
+        raise FatalError(f"{path}: {getattr(error, 'strerror', error)}") from error
+
+
+def read_groups(path: Path) -> list[list[str]]:
+    """Phrases that mean the same, from a file of `code` and `phrase`. The codes are not kept."""
+    groups = defaultdict(list)
+    for row in read_columns(path, "code", "phrase"):
+        groups[row["code"]].append(row["phrase"])
+    return list(groups.values())
 
 
 def read_labelled(files: Mapping[Task, Sequence[Path]], reviewed: Sequence[Path] = ()) -> Examples:
@@ -81,7 +114,7 @@ def read_labelled(files: Mapping[Task, Sequence[Path]], reviewed: Sequence[Path]
 
 def _read(path: Path) -> Iterator[tuple[str, str, _Fields]]:
     decode = msgspec.json.Decoder(_Fields).decode
-    for row in read_rows(path):
+    for row in read_rows(path, times=False):
         where = f"{path}: line {row.line}"
         try:
             fields = decode(row.payload)

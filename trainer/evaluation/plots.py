@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from trainer.evaluation.metrics import Curve
+from trainer.metrics import Curve
 
 
 def plot(path: Path, task: str, curves: dict[str, tuple[Curve, float, float]]) -> None:

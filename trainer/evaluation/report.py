@@ -11,8 +11,8 @@ from monitor.tasks import COLUMNS, TASKS
 from trainer.data.examples import Examples
 from trainer.evaluation import traffic
 from trainer.evaluation.behaviour import failures
-from trainer.evaluation.metrics import Curve, calibration_error, curve, intervals, measures
 from trainer.evaluation.predictor import Predictor
+from trainer.metrics import Curve, calibration_error, curve, intervals, measures
 
 
 def accuracy(

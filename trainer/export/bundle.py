@@ -1,24 +1,32 @@
 """Turns trained networks into a bundle on disk."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
 
 from monitor.errors import FatalError
-from monitor.events.decisions import decide
 from monitor.models.bundle import INT8, KERAS, MANIFEST, WORDS, Bundle, Manifest, checksum
-from monitor.models.scorer import Scorer
-from monitor.tasks import COLUMNS, TASKS, Task
-from trainer.data.corpus import Corpus
-from trainer.data.examples import held_out
-from trainer.evaluation.metrics import measures
-from trainer.export.int8 import export
-from trainer.progress import say
-from trainer.student.calibration import choose_length_penalties
-from trainer.student.loop import Student
+from monitor.models.network import keras
+from monitor.tasks import TASKS, Task
+from monitor.text.preprocessor import TextSettings
+from monitor.text.vocabulary import Vocabulary
+from trainer.export.int8 import quantise
 
 
-def check_free(out: Path) -> None:
+class Trained(Protocol):
+    """A network, with what it reads and answers."""
+
+    model: keras.Model
+    vocabulary: Vocabulary
+    tasks: Sequence[Task]
+    text: TextSettings
+
+
+def check_writable(out: Path) -> None:
     """Refuse, before hours of training, a folder that could not be written."""
     if out.exists():
         raise FatalError(f"{out} exists; choose a new folder for the bundle")
@@ -29,52 +37,47 @@ def check_free(out: Path) -> None:
         raise FatalError(f"{out}: {error.strerror}") from error
 
 
-def write_bundle(
+def manifest_for(
     out: Path,
-    students: Mapping[str, Student],
+    networks: Mapping[str, Trained],
     thresholds: dict[Task, float],
-    corpus: Corpus,
     data: str,
-    penalties: dict[Task, float] | float,
-) -> None:
-    """Write beside `out`, then rename, so that a reader never sees half a bundle.
-
-    `penalties` are the length penalties, or the least from which to choose them.
-    After a failure the hidden folder stays, since it holds hours of training.
-    """
-    manifest = Manifest(
+    parent: Bundle | None = None,
+    screen_threshold: float = 0,
+) -> Manifest:
+    """A manifest without length penalties."""
+    first = next(iter(networks.values()))
+    return Manifest(
         name="".join(c if c.isalnum() or c in "-." else "_" for c in out.name).lstrip("-.") or "model",
-        text=next(iter(students.values())).preprocessor.settings,
-        networks={name: list(student.tasks) for name, student in students.items()},
+        text=first.text,
+        networks={name: list(network.tasks) for name, network in networks.items()},
         thresholds=thresholds,
         length_penalties=dict.fromkeys(TASKS, 0.0),
+        parent=parent.version if parent else None,
+        tagger=any(layer.name == "tagger" for layer in first.model.layers),
+        screen_threshold=screen_threshold,
         data=data,
     )
+
+
+@contextmanager
+def staged_bundle(
+    out: Path, networks: Mapping[str, Trained], manifest: Manifest
+) -> Iterator[tuple[Bundle, dict[str, Any]]]:
+    """Write beside `out`, let the caller measure it and add to the manifest, and then rename.
+
+    So a reader never sees half a bundle. After a failure the hidden folder stays, since it holds hours of training.
+    """
     folder = Path(tempfile.mkdtemp(prefix=f".{out.name}.", dir=out.parent))
-    for name, student in students.items():
-        student.model.save(folder / (name + KERAS))
-        export(student.model, student.vocabulary, student.tasks, folder / (name + INT8))
-        (folder / (name + WORDS)).write_text(student.vocabulary.model_dump_json(), "utf-8")
+    for name, network in networks.items():
+        network.model.save(folder / (name + KERAS))
+        np.savez(folder / (name + INT8), **quantise(network.model, network.vocabulary, network.tasks))
+        (folder / (name + WORDS)).write_text(network.vocabulary.model_dump_json(), "utf-8")
     bundle = Bundle(folder, manifest)
-    scorer, validation = Scorer.of(bundle), corpus.validation
-    flags = decide(scorer(validation.texts).scores, thresholds)
-    f1 = {
-        task: round(float(measures(flags[known, columns], validation.targets[known, columns])[2]), 3)
-        for task, columns in COLUMNS.items()
-        if (known := validation.knows(task)).any()
-    }
-    if not isinstance(penalties, dict):
-        ordinary = [text for text in corpus.ordinary if held_out(text)]
-        penalties = choose_length_penalties(scorer, thresholds, ordinary, penalties)
-    found = {
-        "validation_f1": f1,
-        "checksums": {name: checksum(folder / name) for name in bundle.file_names()},
-        "length_penalties": penalties,
-    }
+    additions: dict[str, Any] = {"checksums": {name: checksum(folder / name) for name in bundle.file_names()}}
+    yield bundle, additions
     (folder / MANIFEST).write_text(
-        manifest.model_copy(update=found).model_dump_json(indent=2) + "\n", "utf-8"
+        manifest.model_copy(update=additions).model_dump_json(indent=2) + "\n", "utf-8"
     )
     folder.chmod(0o755)
     folder.rename(out)
-    scores = ", ".join(f"{task} {value}" for task, value in f1.items())
-    say(f"wrote {out}" + (f"; validation F1: {scores}" if scores else ""))

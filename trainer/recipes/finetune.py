@@ -1,65 +1,78 @@
-"""Goes on from a bundle with corrected labels, while rehearsing what it knew."""
+"""Fine-tunes a bundle on corrected labels, with replay."""
 
 import random
+from collections.abc import Iterator
 
 import numpy as np
 
 from monitor.models.bundle import KERAS, Bundle
 from monitor.models.network import load
 from monitor.models.scorer import Scorer
-from monitor.text.preprocessor import Preprocessor
+from trainer.data.augment import Augmenter
 from trainer.data.corpus import Corpus
 from trainer.data.examples import Examples
-from trainer.data.patterns import patterned
-from trainer.student.loop import Lesson, Schedule, Student
+from trainer.data.patterns import from_patterns
+from trainer.student.batches import Encoded
+from trainer.student.loop import Schedule, Student
 
-_REHEARSED = 12_000
+_REPLAYED, _SENTENCES_A_PATTERN = 12_000, 8
+_LABELLED_AN_EPOCH, _MAX_REPEATS = 1500, 20
+_RENAMED_SHARE = 0.3
 
 
-def continue_from(
+def fine_tune(
     bundle: Bundle, corpus: Corpus, schedule: Schedule, rng: np.random.Generator
 ) -> dict[str, Student]:
     """The bundle's networks after training on the corpus's labels.
 
-    The bundle is its own teacher on other texts: the corpus's unlabelled ones, and made-up ones
-    in case there are none. Its word vectors stay as they are.
+    The bundle is its own teacher on other texts: the corpus's unlabelled ones, and synthetic ones
+    in case there are none. Its word vectors are frozen.
     """
-    before, draws = Scorer.of(bundle), random.Random(int(rng.integers(2**31)))
-    corrected = corpus.train.merged()
-    # What a reviewer was not asked about stays as the bundle had it.
-    kept = Examples(
-        corrected.texts, np.where(np.isnan(corrected.targets), before(corrected.texts).scores, np.nan)
-    )
-    real = Examples.unlabelled(corpus.ordinary + corpus.unlabelled)
-    repeats = int(np.clip(_REHEARSED / 8 / len(corrected), 1, 20))
+    parent, draws = Scorer.of(bundle, thresholds={"drug": 0}), random.Random(int(rng.integers(2**31)))
+    augment, corrected = Augmenter(corpus, draws), corpus.train.merged()
+    # What a reviewer was not asked about stays as the bundle had it. Tags stay unless the ADR label is new.
+    before = _scored(parent, corrected.texts)
+    tags = [None if known else old for known, old in zip(corrected.knows("adr"), before.tags, strict=True)]
+    kept = Examples(corrected.texts, np.where(np.isnan(corrected.targets), before.targets, np.nan), tags)
+    real = corpus.ordinary + corpus.unlabelled
+    repeats = int(np.clip(_LABELLED_AN_EPOCH / len(corrected), 1, _MAX_REPEATS))
+
+    def epochs(student: Student) -> Iterator[Encoded]:
+        while True:
+            texts = draws.sample(real, min(len(real), _REPLAYED // 2))
+            texts += from_patterns(augment.names, corpus.preprocessor, _SENTENCES_A_PATTERN, draws).texts
+            texts += _synthetic(student.vocabulary.words, texts, _REPLAYED - len(texts), draws)
+            labelled = augment.some_renamed(Examples.join([corrected] * repeats), _RENAMED_SHARE)
+            replayed = Examples.join([kept, _scored(parent, texts)])
+            yield Encoded.join(
+                [student.batcher.encode(labelled), student.batcher.encode(replayed, soft=True)]
+            )
 
     students = {}
     for name, tasks in bundle.manifest.networks.items():
-        vocabulary = bundle.vocabulary(name)
         student = Student(
-            load(bundle.folder / (name + KERAS)), vocabulary, tasks, Preprocessor(bundle.manifest.text)
+            load(bundle.folder / (name + KERAS)), bundle.vocabulary(name), tasks, bundle.manifest.text
         )
         student.model.get_layer("words").trainable = False
-        drugs = [word for word in vocabulary.words if any(corpus.drugs.phrases([word]))] or corpus.drug_names
-
-        def lesson(known: list[str] = vocabulary.words, drugs: list[str] = drugs) -> Lesson:
-            texts = real.sample(_REHEARSED // 2, rng).texts + patterned(drugs, 20, draws).texts
-            texts += _made_up(known, texts, _REHEARSED - len(texts), draws)
-            return Lesson.of([corrected] * repeats, [kept, Examples(texts, before(texts).scores)])
-
-        student.train(lesson, Lesson.of([corrected]), schedule, rng)
+        student.train(epochs(student), corpus.validation, schedule, rng)
         students[name] = student
     return students
 
 
-def _made_up(known: list[str], models: list[str], count: int, rng: random.Random) -> list[str]:
-    """Runs of words drawn as often as people use them, half with part of a real sentence inside."""
-    frequencies = np.cumsum(1 / np.arange(3, len(known) + 3)).tolist()
+def _scored(scorer: Scorer, texts: list[str]) -> Examples:
+    scored = scorer.score_normalised(texts)
+    tags = map(scored.tags, range(len(texts)))
+    return Examples(texts, scored.scores, [None if row is None else row.astype(np.float16) for row in tags])
+
+
+def _synthetic(words: list[str], sentences: list[str], count: int, rng: random.Random) -> list[str]:
+    """Runs of words drawn by Zipf's law, half with part of a real sentence inside."""
+    frequencies = np.cumsum(1 / np.arange(3, len(words) + 3)).tolist()
     texts = []
     for number in range(count):
-        tokens = rng.choices(known, cum_weights=frequencies, k=rng.randint(4, 20))
+        tokens = rng.choices(words, cum_weights=frequencies, k=rng.randint(4, 20))
         if number % 2:
             at = rng.randrange(len(tokens))
-            tokens[at:at] = [word for word in rng.choice(models).split() if rng.random() < 0.7]
-        texts.append(" ".join(tokens))
+            tokens[at:at] = [word for word in rng.choice(sentences).split() if rng.random() < 0.7]
+        texts.append(" ".join(tokens) + " ")
     return texts

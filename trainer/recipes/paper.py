@@ -5,30 +5,30 @@ from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
-from gensim.models import KeyedVectors
 from sklearn.model_selection import StratifiedKFold
 
 from monitor.events.decisions import decide
 from monitor.models.network import build
 from monitor.tasks import COLUMNS, TASKS, Floats, Ints, Task
-from monitor.text.preprocessor import Preprocessor
 from monitor.text.vocabulary import Vocabulary
 from trainer.data.augment import Augmenter
-from trainer.data.corpus import Corpus
+from trainer.data.corpus import Corpus, most_common_words
 from trainer.data.examples import Examples
-from trainer.evaluation.metrics import measures
+from trainer.metrics import measures
 from trainer.progress import say
 from trainer.recipes.config import Recipe
-from trainer.student.embeddings import commonest, start_from
-from trainer.student.loop import Lesson, Student
+from trainer.student.batches import Encoded
+from trainer.student.embeddings import WordVectors, initialise_embeddings
+from trainer.student.loop import Student
 
 THRESHOLDS = dict.fromkeys(TASKS, 0.5)
-_TRIED, _MISTAKES_KEPT = 30_000, 3
-"""Ordinary posts scored after each epoch, and for how many epochs those that it flagged are shown."""
+_WORDS, _RENAMED_SHARE = 7000, 0.5
+_MINED_AN_EPOCH, _HARD_NEGATIVE_EPOCHS = 30_000, 3
+"""Ordinary posts scored after each epoch, and for how many epochs its hard negatives are kept."""
 
 
 def train_task(
-    task: Task, corpus: Corpus, recipe: Recipe, vectors: KeyedVectors, rng: np.random.Generator
+    task: Task, corpus: Corpus, recipe: Recipe, vectors: WordVectors, rng: np.random.Generator
 ) -> Student:
     """The network for one task."""
     train, validation = (part[part.knows(task)] for part in (corpus.train, corpus.validation))
@@ -36,14 +36,16 @@ def train_task(
 
 
 def cross_validate(
-    task: Task, folds: int, corpus: Corpus, recipe: Recipe, vectors: KeyedVectors, rng: np.random.Generator
+    task: Task, folds: int, corpus: Corpus, recipe: Recipe, vectors: WordVectors, rng: np.random.Generator
 ) -> None:
     """Report F1 over stratified folds. Each fold's network stops early on a tenth of its own part."""
     examples = Examples.join([part[part.knows(task)] for part in (corpus.train, corpus.validation)])
     columns, results = COLUMNS[task], []
     splitter = StratifiedKFold(folds, shuffle=True, random_state=int(rng.integers(2**31)))
     for rest, fold in splitter.split(examples.texts, _classes(examples, task)):
-        student = _train(task, *examples[rest].split(), corpus, recipe, vectors, rng)
+        inner = examples[rest]
+        held = inner.held_out()
+        student = _train(task, inner[~held], inner[held], corpus, recipe, vectors, rng)
         tested = examples[fold]
         flags = decide(student.scores(tested.texts), THRESHOLDS)
         results.append(measures(flags[:, columns], tested.targets[:, columns])[2])
@@ -56,38 +58,39 @@ def _train(
     validation: Examples,
     corpus: Corpus,
     recipe: Recipe,
-    vectors: KeyedVectors,
+    vectors: WordVectors,
     rng: np.random.Generator,
 ) -> Student:
-    negatives = Examples.negatives(corpus.negatives[0])
+    negatives = Examples.negatives(corpus.negatives)
     augment = Augmenter(corpus, random.Random(int(rng.integers(2**31))))
 
     def drawn() -> Examples:
         # The ADR tweets name few drugs. Beside ordinary posts, it would learn to flag only those.
-        own = augment.some_renamed(train, 0.5) if task == "adr" else train
-        return Examples.join([own, negatives.sample(recipe.ordinary, rng)])
+        labelled = augment.some_renamed(train, _RENAMED_SHARE) if task == "adr" else train
+        return Examples.join([labelled, negatives.sample(recipe.ordinary, rng)])
 
-    preprocessor = Preprocessor(recipe.text)
-    vocabulary = Vocabulary(words=commonest(drawn().texts, preprocessor, recipe.words))
-    student = Student(build(vocabulary, [task], recipe.shape), vocabulary, [task], preprocessor)
-    start_from(vectors, student.model, vocabulary)
+    vocabulary = Vocabulary(words=most_common_words(drawn().texts, _WORDS))
+    student = Student(build(vocabulary, [task], recipe.shape), vocabulary, [task], recipe.text)
+    initialise_embeddings(vectors, student.model, vocabulary)
     counts = np.bincount(_classes(train, task), minlength=3)
     weight: Floats = (counts.max() / np.maximum(counts, 1)).astype(np.float32)
 
-    def weighed(*parts: Examples) -> Lesson:
+    def weighted(*parts: Examples) -> Encoded:
         examples = Examples.join(parts)
-        return Lesson.of([examples], weights=weight[_classes(examples, task)])
+        return student.batcher.encode(examples, weights=weight[_classes(examples, task)])
 
-    def lessons() -> Iterator[Lesson]:
-        yield weighed(drawn())
-        mistaken: deque[Examples] = deque(maxlen=_MISTAKES_KEPT)
+    def epochs() -> Iterator[Encoded]:
+        yield weighted(drawn())
+        hard_negatives: deque[Examples] = deque(maxlen=_HARD_NEGATIVE_EPOCHS)
         while True:
             # Few ordinary posts name a symptom, and only those can teach that one is not enough.
-            tried = negatives.sample(_TRIED, rng)
-            mistaken.append(tried[student.scores(tried.texts).max(1) > 0.5].sample(recipe.ordinary // 4, rng))
-            yield weighed(drawn(), *mistaken)
+            tried = negatives.sample(_MINED_AN_EPOCH, rng)
+            hard_negatives.append(
+                tried[student.scores(tried.texts).max(1) > 0.5].sample(recipe.ordinary // 4, rng)
+            )
+            yield weighted(drawn(), *hard_negatives)
 
-    student.train(lessons().__next__, Lesson.of([validation]), recipe.schedule, rng)
+    student.train(epochs(), validation, recipe.schedule, rng)
     return student
 
 

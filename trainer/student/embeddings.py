@@ -1,11 +1,10 @@
-"""The words that a network starts with, and their vectors: from a GloVe text file or by skip-gram."""
+"""Pretrained word vectors, from a GloVe text file or by skip-gram."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
 from scipy.sparse import csr_array
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
@@ -14,74 +13,78 @@ from sklearn.preprocessing import StandardScaler
 from monitor.errors import FatalError
 from monitor.models.network import keras
 from monitor.tasks import Floats
-from monitor.text.preprocessor import Preprocessor
 from monitor.text.vocabulary import FIRST_PIECE, Vocabulary
 from trainer.progress import say
 
-
-class _Sentences:
-    def __init__(self, texts: Sequence[str], preprocessor: Preprocessor) -> None:
-        self._normalised = [preprocessor.normalise(text) for text in texts]
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return map(str.split, self._normalised)
+type WordVectors = Mapping[str, Floats]
+_SKIP_GRAM_EPOCHS, _MIN_COUNT, _SMALL_CORPUS = 6, 3, 10_000
+_SUBSAMPLING = 1e-3
+_RIDGE_PENALTY, _RIDGE_ITERATIONS = 0.05, 30
 
 
-def commonest(texts: Iterable[str], preprocessor: Preprocessor, most: int) -> list[str]:
-    """The words of a vocabulary, the most frequent first."""
-    counts = Counter(token for text in texts for token in preprocessor.tokens(text))
-    return [word for word, _ in counts.most_common(most)]
+def skip_gram(texts: Sequence[str], dimensions: int) -> WordVectors:
+    """fastText's skip-gram on whole words. One thread, because more would make the result depend on timing."""
+    import fasttext
 
-
-def pretrain(texts: Sequence[str], preprocessor: Preprocessor, dimensions: int, seed: int) -> KeyedVectors:
-    """Skip-gram vectors. One worker, because more would make the result depend on timing."""
     say(f"word vectors: skip-gram on {len(texts)} texts")
-    sentences = _Sentences(texts, preprocessor)
-    fewest = 3 if len(texts) > 10_000 else 1
-    return Word2Vec(
-        sentences, vector_size=dimensions, sg=1, min_count=fewest, epochs=6, workers=1, seed=seed
-    ).wv
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as corpus:
+        corpus.writelines(text + "\n" for text in texts)
+        corpus.flush()
+        model = fasttext.train_unsupervised(
+            corpus.name,
+            model="skipgram",
+            dim=dimensions,
+            epoch=_SKIP_GRAM_EPOCHS,
+            minCount=_MIN_COUNT if len(texts) > _SMALL_CORPUS else 1,
+            t=_SUBSAMPLING,
+            maxn=0,
+            thread=1,
+            verbose=0,
+        )
+    return {word: model.get_word_vector(word) for word in model.words}
 
 
-def read_glove(path: Path, dimensions: int) -> KeyedVectors:
+def read_glove(path: Path, dimensions: int) -> WordVectors:
     """A file with a word and its numbers on each line."""
     try:
-        vectors = KeyedVectors.load_word2vec_format(path, no_header=True, encoding="utf-8-sig")
-    except (OSError, ValueError, EOFError) as error:
+        with path.open(encoding="utf-8-sig") as lines:
+            vectors = {
+                word: np.array(numbers, np.float32)
+                for word, *numbers in (line.rstrip().split(" ") for line in lines if line.strip())
+            }
+        (size,) = {len(vector) for vector in vectors.values()}
+    except (OSError, ValueError) as error:
         raise FatalError(f"{path}: not GloVe text: {error}") from error
-    if vectors.vector_size > dimensions:
-        raise FatalError(
-            f"{path}: {vectors.vector_size} dimensions, and the recipe has room for {dimensions}"
-        )
+    if size > dimensions:
+        raise FatalError(f"{path}: {size} dimensions, and the recipe has room for {dimensions}")
     return vectors
 
 
-def start_from(
-    vectors: KeyedVectors,
+def initialise_embeddings(
+    vectors: WordVectors,
     model: keras.Model,
     vocabulary: Vocabulary,
-    taught: Mapping[str, Floats] | None = None,
+    teacher_vectors: Mapping[str, Floats] | None = None,
 ) -> None:
     """Set each word's vector: the pretrained one, then the main components of the teacher's."""
     layer = model.get_layer("words")
-    values, size = np.array(layer.own), vectors.vector_size
+    values, size = np.array(layer.whole), len(next(iter(vectors.values())))
     for row, word in enumerate(vocabulary.words, 1):
         if word in vectors:
             values[row, :size] = vectors[word]
-    known = {row: word.replace("'", "") for row, word in enumerate(vocabulary.words, 1)}
-    known = {row: word for row, word in known.items() if word in (taught or ())}
-    if taught and len(known) > values.shape[1] > size:
-        described = StandardScaler().fit_transform([taught[word] for word in known.values()])
-        components = PCA(values.shape[1] - size, whiten=True, random_state=0).fit_transform(described)
+    known = {row: word for row, word in enumerate(vocabulary.words, 1) if word in (teacher_vectors or ())}
+    if teacher_vectors and len(known) > values.shape[1] > size:
+        scaled = StandardScaler().fit_transform([teacher_vectors[word] for word in known.values()])
+        components = PCA(values.shape[1] - size, whiten=True, random_state=0).fit_transform(scaled)
         values[list(known), size:] = components * values[:, :size].std()
     if vocabulary.buckets:
-        # Pieces start by predicting their words' vectors, so that a new word starts near its kin.
+        # Pieces start by predicting their words' vectors, so that a new word starts near similar words.
         shares = _shares(vocabulary)
-        ridge = Ridge(0.05, fit_intercept=False, solver="sparse_cg", max_iter=30)
+        ridge = Ridge(_RIDGE_PENALTY, fit_intercept=False, solver="sparse_cg", max_iter=_RIDGE_ITERATIONS)
         pieces = ridge.fit(shares, values[1:]).coef_.T.astype(np.float32)
         layer.pieces.assign(pieces)
         values[1:] -= shares @ pieces
-    layer.own.assign(values)
+    layer.whole.assign(values)
 
 
 def _shares(vocabulary: Vocabulary) -> csr_array:

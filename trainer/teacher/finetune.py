@@ -10,12 +10,14 @@ import torch
 from numpy.typing import NDArray
 
 from monitor.errors import FatalError
+from trainer.optimisation import warmup_linear_decay
 from trainer.progress import progress
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-AT_ONCE = 2048 if DEVICE == "cuda" else 32
-"""Texts in a batch that is only read or written, not learnt from."""
+INFERENCE_BATCH = 2048 if DEVICE == "cuda" else 32
+"""Texts in a batch that is scored or generated."""
 _CHECKPOINT_SECONDS = 300
+_MAX_GRADIENT_NORM = 1.0
 # cuDNN plans its attention anew for each shape of batch, which takes longer than the step.
 torch.backends.cuda.enable_cudnn_sdp(False)
 
@@ -28,7 +30,7 @@ def load(kind: Any, pretrained: str, **options: object) -> Any:
         raise FatalError(f"cannot load {pretrained}: {error}") from error
 
 
-class Tuned:
+class FineTuner:
     """A network and its checkpoint, from which it starts if that exists."""
 
     def __init__(self, network: torch.nn.Module, checkpoint: Path) -> None:
@@ -44,7 +46,7 @@ class Tuned:
         loss: Callable[[NDArray[np.intp]], torch.Tensor],
         rate: float,
     ) -> None:
-        """One step a batch, with the rate rising to `rate` and falling again."""
+        """One step a batch, with warm-up to `rate` and linear decay."""
         optimizer = torch.optim.AdamW(self._network.parameters(), fused=True)
         if "optimizer" in self._saved:
             optimizer.load_state_dict(self._saved.pop("optimizer"))
@@ -52,10 +54,9 @@ class Tuned:
         saved_at = time.monotonic()
         steps = range(self._saved.get("step", 0), len(batches))
         for step in progress(steps, f"{self._checkpoint.stem}: training"):
-            done = (step + 1) / len(batches)
-            optimizer.param_groups[0]["lr"] = rate * min(done / 0.06, (1.01 - done) / 0.95)
+            optimizer.param_groups[0]["lr"] = rate * warmup_linear_decay((step + 1) / len(batches))
             torch.autograd.backward(loss(batches[step]))
-            torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
+            torch.nn.utils.clip_grad_norm_(self._network.parameters(), _MAX_GRADIENT_NORM, foreach=True)
             optimizer.step()
             optimizer.zero_grad()
             if time.monotonic() > saved_at + _CHECKPOINT_SECONDS:
@@ -70,10 +71,10 @@ class Tuned:
         partial.replace(self._checkpoint)
 
 
-def padded(tokens: Sequence[Sequence[int]], filler: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """Rows of one length on the device, and which of their places hold a token."""
+def padded(tokens: Sequence[Sequence[int]], pad_id: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """Rows of one length on the device, and their attention mask."""
     lengths = np.array([len(row) for row in tokens])
     present = np.arange(lengths.max()) < lengths[:, None]
-    rows = np.full(present.shape, filler)
+    rows = np.full(present.shape, pad_id)
     rows[present] = np.concatenate(tokens)
     return torch.from_numpy(rows).to(DEVICE), torch.from_numpy(present).to(DEVICE)

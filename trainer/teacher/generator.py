@@ -9,31 +9,33 @@ from numpy.typing import NDArray
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from trainer.data.batchers import by_length, of_one_length
-from trainer.teacher.finetune import AT_ONCE, DEVICE, Tuned, load, padded
+from trainer.teacher.finetune import DEVICE, INFERENCE_BATCH, FineTuner, load, padded
+from trainer.teacher.prose import as_prose
 
 _BATCH, _EPOCHS, _RATE = 96, 3, 2e-4
-_LONGEST = 48
+_MAX_TOKENS = 48
 """Tokens in a written post."""
-_LEAST_CHANCE = 0.005
+_MIN_P = 0.005
 """Of a token that may be written, against the likeliest."""
 
 
-class Writer:
-    """Writes a post to follow a cue. Nothing says that it keeps to the cue, so a teacher must score it."""
+class Generator:
+    """Writes a post to follow a prompt. Nothing says that it keeps to the prompt, so a teacher must score it."""
 
     def __init__(self, pretrained: str, checkpoint: Path) -> None:
         self._tokenizer = load(AutoTokenizer, pretrained)
         self._end = self._tokenizer.eos_token_id
         self._model = load(AutoModelForCausalLM, pretrained)
-        self._tuned = Tuned(self._model, checkpoint)
+        self._tuner = FineTuner(self._model, checkpoint)
 
-    def fit(self, cues: Sequence[str], texts: Sequence[str], seed: int) -> None:
-        """Learn to follow each cue with its text, going on from the checkpoint if there is one."""
-        if self._tuned.finished:
+    def fit(self, prompts: Sequence[str], texts: Sequence[str], seed: int) -> None:
+        """Learn to follow each prompt with its text, resuming from the checkpoint if there is one."""
+        if self._tuner.finished:
             return
-        posts = self._tokenize([" " + " ".join(text.lower().split()) for text in texts])
+        posts = self._tokenize(["".join(map(as_prose, text.split())) for text in texts])
         tokens = [
-            cue + [*post, self._end][:_LONGEST] for cue, post in zip(self._tokenize(cues), posts, strict=True)
+            prompt + [*post, self._end][:_MAX_TOKENS]
+            for prompt, post in zip(self._tokenize(prompts), posts, strict=True)
         ]
         rng, lengths = np.random.default_rng(seed), [len(row) for row in tokens]
 
@@ -44,23 +46,25 @@ class Writer:
                 answer = self._model(batch, attention_mask=present, labels=labels, use_cache=False)
             return torch.as_tensor(answer.loss)
 
-        batches = [rows for _ in range(_EPOCHS) for rows in by_length(lengths, _BATCH, rng)]
-        self._tuned.fit(batches, loss, _RATE)
+        batches = [
+            rows for _ in range(_EPOCHS) for rows in by_length(lengths, _BATCH, _BATCH * 2 * _MAX_TOKENS, rng)
+        ]
+        self._tuner.fit(batches, loss, _RATE)
 
-    def write(self, cues: Sequence[str], seed: int) -> list[str]:
-        """A post for each cue, in no order."""
+    def generate(self, prompts: Sequence[str], seed: int) -> list[str]:
+        """A post for each prompt, in no order."""
         torch.manual_seed(seed)
-        tokens, posts = self._tokenize(cues), []
+        tokens, posts = self._tokenize(prompts), []
         self._model.eval().to(torch.bfloat16)
-        for rows in of_one_length([len(row) for row in tokens], AT_ONCE):
+        for rows in of_one_length([len(row) for row in tokens], INFERENCE_BATCH):
             batch, present = padded([tokens[row] for row in rows], self._end)
             written = self._model.generate(
                 batch,
                 attention_mask=present.long(),
                 do_sample=True,
                 top_k=0,
-                min_p=_LEAST_CHANCE,
-                max_new_tokens=_LONGEST,
+                min_p=_MIN_P,
+                max_new_tokens=_MAX_TOKENS,
                 pad_token_id=self._end,
             )
             posts += self._tokenizer.batch_decode(

@@ -1,47 +1,45 @@
 """Writes both tables."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from monitor.text.terms import CustomTerms, Terms
-from trainer.data.readers import read_spans, read_texts
+from trainer.data.readers import read_groups, read_spans, read_texts
 from trainer.progress import say
 from trainer.terms.drugs import drug_table
-from trainer.terms.lexicons import Found
 from trainer.terms.reactions import reaction_table
-from trainer.terms.spans import agreement
-
-_WRITTEN = Path(__file__).parents[1] / "resources" / "terms.toml"
 
 
 def build_tables(
     lexicons: Path,
     drug_spans: Path,
     adr_spans: Path,
+    reaction_groups: Path | None,
     about_drugs: Sequence[Path],
     ordinary: Sequence[Path],
     dictionary: Path,
     out: Path,
 ) -> None:
-    """Write `drugs.tsv` and `reactions.tsv`, and say how they fit the spans they were built from."""
-    written = CustomTerms.read(_WRITTEN)
-    drugs, reactions = read_spans(drug_spans), read_spans(adr_spans)
+    """Write `drugs.tsv` and `reactions.tsv`."""
     english = set(dictionary.read_text(encoding="utf-8").lower().split())
-    texts = read_texts(about_drugs), read_texts(ordinary)
+    drugs = drug_table(
+        lexicons, read_spans(drug_spans), read_texts(about_drugs), read_texts(ordinary), english
+    )
+    groups = read_groups(reaction_groups) if reaction_groups else []
+    reactions = reaction_table(lexicons, read_spans(adr_spans), groups, english)
     out.mkdir(parents=True, exist_ok=True)
-    for name, table, spans in (
-        ("drugs", drug_table(lexicons, written, drugs, *texts, english), drugs),
-        ("reactions", reaction_table(lexicons, written, reactions), reactions),
-    ):
-        _write(table, out / f"{name}.tsv")
-        fit = agreement(Terms(table, negatable=name == "reactions"), spans)
-        say(f"{name}: {len(table)} phrases; on the training spans P {fit.precision:.3f} R {fit.recall:.3f}")
+    _write(out / "drugs.tsv", dict(sorted(drugs.items(), key=lambda item: item[::-1])), "+".join)
+    _write(
+        out / "reactions.tsv",
+        reactions,
+        lambda term: f"{term.name}\t{term.code or ''}\t{'serious' * term.serious}",
+    )
 
 
-def _write(table: Found, path: Path) -> None:
+def _write[Meaning](path: Path, table: Mapping[str, Meaning], cells: Callable[[Meaning], str]) -> None:
+    """A line for each meaning, in the table's order: its cells, and then its phrases."""
     phrases = defaultdict(list)
-    for phrase, meaning in sorted(table.items()):
-        phrases["+".join(meaning)].append(phrase)
-    lines = ("\t".join([meaning, *own]) + "\n" for meaning, own in sorted(phrases.items()))
-    path.write_text("".join(lines), encoding="utf-8")
+    for phrase, meaning in table.items():
+        phrases[cells(meaning)].append(phrase)
+    path.write_text("".join("\t".join([meaning, *same]) + "\n" for meaning, same in phrases.items()), "utf-8")
+    say(f"{path}: {len(table)} phrases for {len(phrases)} meanings")

@@ -1,28 +1,30 @@
 """Chooses the drug names and misspellings that are not also ordinary words."""
 
 import re
+import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from monitor.text.terms import CustomTerms, Terms, table_of, words
+from monitor.text.drugs import ingredients_of
+from monitor.text.terms import AMBIGUOUS, table_of, words
+from trainer.resources import RESOURCES
 from trainer.terms import lexicons
 from trainer.terms.lexicons import Found, entry_for
-from trainer.terms.spans import Spans, usage
+from trainer.terms.usage import Spans, seldom_marked
+from trainer.terms.vaccines import vaccine_names
+
+_MIN_PRECISION = 0.5
 
 
 def drug_table(
-    folder: Path,
-    written: CustomTerms,
-    spans: Spans,
-    about_drugs: Iterable[str],
-    ordinary: Iterable[str],
-    dictionary: set[str],
+    folder: Path, spans: Spans, about_drugs: Iterable[str], ordinary: Iterable[str], dictionary: set[str]
 ) -> Found:
     """The lexicons' names, the written terms, and what the texts add to them."""
+    written = tomllib.loads((RESOURCES / "drugs.toml").read_text("utf-8"))
     drug_talk, other_talk = _counts(about_drugs), _counts(ordinary)
-    marked = Counter(entry_for(span) for own in spans.values() for span in own)
+    marked = Counter(entry_for(span) for in_text in spans.values() for span in in_text)
 
     def is_distinctive(word: str, *, generic: bool = False) -> bool:
         uses = other_talk[word]
@@ -38,9 +40,15 @@ def drug_table(
         if re.fullmatch(r"[a-z]+( [a-z]+)?", name)
         and (" " in name or is_distinctive(name, generic=ingredients == (name,)))
     }
-    own = {name: meaning for name, meaning in table_of(written.drugs).items() if "class" not in name}
-    renamed = {name: meaning[0] for name, meaning in own.items() if len(meaning) == 1}
-    table = {name: tuple(sorted({renamed.get(i, i) for i in own})) for name, own in table.items()} | own
+    listed = {
+        name: ingredients_of(meaning)
+        for name, meaning in table_of(written["drugs"]).items()
+        if "class" not in name
+    }
+    renamed = {name: meaning[0] for name, meaning in listed.items() if len(meaning) == 1}
+    table = {
+        name: tuple(sorted({renamed.get(i, i) for i in parts})) for name, parts in table.items()
+    } | listed
 
     candidates = lexicons.redmed_misspellings(folder) | drug_talk.keys() | marked.keys()
     unknown = [word for word in sorted(candidates) if word.isalpha() and word not in table]
@@ -52,17 +60,17 @@ def drug_table(
     for word in unknown:
         if marked[word] and is_distinctive(word):
             table.setdefault(word, ())
-    for name in [name for name in table if name in own or popular[name] > 2]:
-        if not name.endswith("s") and (name in own or is_distinctive(name + "s")):
+    for name in [name for name in table if name in listed or popular[name] > 2]:
+        if not name.endswith("s") and (name in listed or is_distinctive(name + "s")):
             table.setdefault(name + "s", table[name])
 
-    seen, confirmed = usage(Terms(table), spans)
-    never = set(map(entry_for, written.never))
-    return {
-        name: meaning
-        for name, meaning in table.items()
-        if name not in never and (name in own or seen[name] < 3 or confirmed[name] >= seen[name] / 2)
-    }
+    dropped = set(map(entry_for, written["never"])) | (
+        seldom_marked(table, spans, _MIN_PRECISION) - listed.keys()
+    )
+    table = {name: meaning for name, meaning in table.items() if name not in dropped} | vaccine_names(
+        written["vaccines"]
+    )
+    return {name: meaning for name, meaning in table.items() if AMBIGUOUS + name not in table}
 
 
 def _counts(texts: Iterable[str]) -> Counter[str]:
@@ -70,23 +78,23 @@ def _counts(texts: Iterable[str]) -> Counter[str]:
 
 
 def _misspellings(unknown: list[str], popular: Counter[str], marked: Counter[str]) -> dict[str, str]:
-    """The name that each word is a slip for, where there is one."""
+    """The name that each word is a misspelling of, where there is one."""
     near = defaultdict(set)
     for name in popular:
         for key in _keys(name):
             near[key].add(name)
-    slips = {}
+    misspellings = {}
     for word in unknown:
         names = sorted({name for key in _keys(word) for name in near.get(key, ())})
         likeness = {name: SequenceMatcher(None, word, name).ratio() for name in names}
         best = max(names, key=lambda name: (round(likeness[name], 1), popular[name]), default="")
         if best and likeness[best] >= (0.65 if marked[word] else 0.8) and (len(word) > 5 or marked[word]):
-            slips[word] = best
-    return slips
+            misspellings[word] = best
+    return misspellings
 
 
 def _keys(word: str) -> set[str]:
-    """What a word shares with its slips: itself less any one letter, and its sound."""
+    """What a word shares with its misspellings: itself less any one letter, and its sound."""
     sound = word.replace("ph", "f").translate(str.maketrans("zxcq", "sskk"))
     sound = re.sub(r"(.)\1+", r"\1", re.sub(r"[aeiouy]+", "a", sound)).rstrip("a")
     return {word, f"~{sound}", *(word[:at] + word[at + 1 :] for at in range(len(word)))}

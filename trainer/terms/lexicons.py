@@ -1,13 +1,12 @@
 """The public lexicons, as tables from a phrase to its meaning."""
 
-import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from monitor.errors import FatalError
 from monitor.text.terms import words
+from trainer.data.readers import read_columns
 
 _SALTS = re.compile(
     r"(?<=\w) (?:(?:di|hydro|mono)?(?:chloride|bromide|sodium|hydrate|hydrochloride)|potassium|calcium"
@@ -29,7 +28,9 @@ def entry_for(phrase: str) -> str:
 def drug_names(folder: Path) -> Found:
     """Generic names and brands from Drugs@FDA, DrugBank and RedMed."""
     names: Found = {}
-    products = sorted(_rows(folder / "fda_brand_ingredient.tsv"), key=lambda row: -int(row["products"]))
+    products = sorted(
+        read_columns(folder / "fda_brand_ingredient.tsv"), key=lambda row: -int(row["products"])
+    )
     brands: Found = {}
     for row in products:
         ingredients = tuple(sorted({_base(part) for part in re.split(r" ?[;|] ?", row["ingredients"])}))
@@ -39,7 +40,7 @@ def drug_names(folder: Path) -> Found:
     for brand, ingredients in sorted(brands.items(), key=lambda item: (" " in item[0], len(item[1]))):
         names.setdefault(brand.partition(" ")[0], ingredients)
 
-    for row in _rows(folder / "drugbank_vocabulary.tsv"):
+    for row in read_columns(folder / "drugbank_vocabulary.tsv"):
         name, synonyms = entry_for(row["name"]), list(map(entry_for, row["synonyms"].split(" | ")))
         # DrugBank also lists foods and reagents. Medicines have a Latin name or a telling ending.
         latin = any(synonym.endswith("um") and synonym[:4] == name[:4] for synonym in synonyms)
@@ -48,19 +49,19 @@ def drug_names(folder: Path) -> Found:
             names.setdefault(name, approved if len(approved) == 1 else (name,))
 
     contents: dict[str, set[str]] = defaultdict(set)
-    for row in _rows(folder / "redmed_drug_lexicon.tsv"):
+    for row in read_columns(folder / "redmed_drug_lexicon.tsv"):
         for brand in map(entry_for, row["known"].split(",")):
             if brand.isalpha():
                 contents[brand].update(names.get(entry_for(row["drug"]), ()))
-    return {brand: tuple(sorted(own)) for brand, own in contents.items() if 0 < len(own) < 4} | names
+    return {brand: tuple(sorted(parts)) for brand, parts in contents.items() if 0 < len(parts) < 4} | names
 
 
 def redmed_misspellings(folder: Path) -> set[str]:
     """Words that RedMed takes for misspelt drug names. Some are other words."""
-    rows = _rows(folder / "redmed_drug_lexicon.tsv")
+    drugs = read_columns(folder / "redmed_drug_lexicon.tsv")
     return {
         word
-        for row in rows
+        for row in drugs
         for column in ("misspellingPhon", "edOne", "edTwo")
         for word in row[column].split(",")
     }
@@ -68,7 +69,7 @@ def redmed_misspellings(folder: Path) -> set[str]:
 
 def symptoms(folder: Path) -> Iterator[tuple[str, str]]:
     """Phrases of the Symptom Ontology, each with its symptom's name."""
-    for row in _rows(folder / "symptom_ontology.tsv"):
+    for row in read_columns(folder / "symptom_ontology.tsv"):
         if "symptom" not in row["name"] and "obsolete" not in row["name"]:
             for phrase in filter(None, [row["name"], *row["synonyms"].split(" | ")]):
                 yield entry_for(phrase), row["name"].lower()
@@ -76,7 +77,7 @@ def symptoms(folder: Path) -> Iterator[tuple[str, str]]:
 
 def patients_phrases(folder: Path) -> Iterator[tuple[str, str]]:
     """Phrases of PsyTAR, each with the name of its concept."""
-    for row in _rows(folder / "psytar_adr_phrases.tsv"):
+    for row in read_columns(folder / "psytar_adr_phrases.tsv"):
         if "," not in row["phrase"] and row["umls"].count("/") > 1:
             yield entry_for(row["phrase"]), entry_for(row["umls"].split("/")[1])
 
@@ -84,11 +85,3 @@ def patients_phrases(folder: Path) -> Iterator[tuple[str, str]]:
 def _base(ingredient: str) -> str:
     ingredient = re.split(r"[/,(]", ingredient)[0].strip()
     return ingredient if ingredient.startswith(_MINERALS) else _SALTS.sub("", ingredient)
-
-
-def _rows(path: Path) -> list[dict[str, str]]:
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as lines:
-            return list(csv.DictReader(lines, delimiter="\t", restval=""))
-    except OSError as error:
-        raise FatalError(f"{path}: {error.strerror}") from error

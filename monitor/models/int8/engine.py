@@ -1,12 +1,15 @@
 """Runs a network on windows sorted by length, so that no step computes any padding."""
 
 import os
-from pathlib import Path
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
+from monitor.models.engine import NO_TAG, Outputs, passes_screen
 from monitor.models.int8 import kernels
 from monitor.models.int8.kernels import ZERO, Bytes
+from monitor.models.int8.screen import Screen
 from monitor.tasks import Floats, Ints
 from monitor.text.vocabulary import UNKNOWN, Vocabulary
 
@@ -21,42 +24,54 @@ _MAX_BATCH_TOKENS = 1024
 class Int8Engine:
     """Runs the arrays that `trainer.export.int8` derives from a Keras network."""
 
-    def __init__(self, path: Path, vocabulary: Vocabulary) -> None:
-        with np.load(path, allow_pickle=False) as stored:
-            self._arrays = arrays = dict(stored)
-        self._vocabulary = vocabulary
-        self._matmuls = {name: _session(arrays.pop(name)) for name in ("lower", "upper", "heads")}
-        self._pieces = arrays.pop("pieces").astype(np.float32)
-        self._vectors = arrays.pop("vectors")
+    def __init__(
+        self, arrays: Mapping[str, Any], vocabulary: Vocabulary, screen_threshold: float = 0
+    ) -> None:
+        self._arrays, self._vocabulary = dict(arrays), vocabulary
+        self._matmuls = {name: _session(self._arrays.pop(name)) for name in ("lower", "upper", "heads")}
+        self._pieces = self._arrays.pop("pieces").astype(np.float32)
+        self._vectors = self._arrays.pop("vectors")
         self._known = len(self._vectors)
+        self._screen = Screen(arrays, self._vectors) if screen_threshold else None
+        self._screen_threshold = screen_threshold
 
-    def __call__(self, tokens: list[str], lengths: Ints) -> tuple[Floats, Floats]:
-        """See `monitor.models.scorer.Engine`."""
-        rows = self._look_up(tokens)
-        starts = np.cumsum(lengths, dtype=np.int32) - lengths
+    def __call__(self, tokens: list[str], lengths: Ints) -> Outputs:
+        """See `Engine`."""
+        task_of, context = self._arrays["task_of"], self._arrays["context"]
+        columns = self._arrays["heads_affine"].shape[-1] - context.size
+        result = Outputs(
+            np.empty((len(lengths), len(task_of)), np.float32),
+            np.zeros((len(tokens), len(context)), np.float32),
+            np.full((len(tokens), columns - len(task_of)), NO_TAG, np.float32),
+        )
+        rows, used = self._look_up(tokens)
         order = np.argsort(-lengths, kind="stable")
-        # Tokens are laid out longest window first, so each group's states lie together.
-        sizes = lengths[order]
-        firsts = np.cumsum(sizes, dtype=np.int32) - sizes
-        rows = rows[np.repeat(starts[order] - firsts, sizes) + np.arange(len(tokens))]
+        if self._screen:
+            self._screen.score(rows, self._vectors[self._known : used], lengths, result.logits)
+            order = order[passes_screen(result.logits, self._screen_threshold)[order]]
 
-        task_of = self._arrays["task_of"]
-        energies = np.empty((len(tokens), len(self._arrays["context"])), np.float32)
-        token_logits = np.empty((len(tokens), len(task_of)), np.float32)
+        # Tokens are laid out longest window first, so each group's states lie together.
+        starts, sizes = np.cumsum(lengths, dtype=np.int32) - lengths, lengths[order]
+        firsts = np.cumsum(sizes, dtype=np.int32) - sizes
+        encoded = np.repeat(starts[order] - firsts, sizes) + np.arange(sizes.sum())
+        rows = rows[encoded]
+        energies = np.empty((len(rows), len(context)), np.float32)
+        token_logits = np.empty((len(rows), columns), np.float32)
         for start in range(0, len(sizes), _MAX_BATCH_WINDOWS):
             group = sizes[start : start + _MAX_BATCH_WINDOWS]
             span = slice(firsts[start], firsts[start] + group.sum())
             states = self._layer("lower", self._vectors, rows[span], group)
             states = self._layer("upper", states, np.arange(len(states), dtype=np.int32), group)
             self._heads(states, energies[span], token_logits[span])
+        kernels.attention_pool(
+            energies, token_logits, task_of, order, starts, lengths, result.logits, result.attention
+        )
+        result.tags[encoded] = token_logits[:, len(task_of) :]
+        return result
 
-        logits, attention = np.empty((len(sizes), len(task_of)), np.float32), np.empty_like(energies)
-        kernels.attention_pool(energies, token_logits, task_of, order, starts, lengths, logits, attention)
-        return logits, attention
-
-    def _look_up(self, tokens: list[str]) -> Ints:
-        """Each token's row of the vectors, with unknown words embedded into rows after the known."""
-        rows = self._vocabulary.ids(tokens)
+    def _look_up(self, tokens: list[str]) -> tuple[Ints, int]:
+        """Each token's row of the vectors, and how many rows are in use. Unknown words follow the known."""
+        rows, needed = self._vocabulary.ids(tokens), self._known
         if self._vocabulary.buckets:
             unknown = np.flatnonzero(rows == UNKNOWN)
             needed = self._known + len(unknown)
@@ -66,7 +81,7 @@ class Int8Engine:
             spare = self._vectors[self._known :]
             kernels.embed_unknown_words(features, self._arrays["unknown"], self._pieces, spare)
             rows[unknown] = np.arange(self._known, needed)
-        return rows
+        return rows, needed
 
     def _layer(self, name: str, inputs: Bytes, rows: Ints, sizes: Ints) -> Bytes:
         """A BiLSTM. Both directions start at step 0, so the same windows are active in both."""

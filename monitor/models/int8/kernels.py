@@ -146,3 +146,29 @@ def attention_pool(
                 total += attention[start + at, task] * token_logits[first + at, label]
             logits[window, label] = total
         first += length
+
+
+@_compiled
+def dense(inputs: Floats | Bytes, weights: Floats, outputs: Floats) -> None:
+    """A linear layer. The last row of `weights` is the bias."""
+    for row in range(len(inputs)):
+        output = outputs[row]
+        for j in range(len(output)):
+            output[j] = weights[-1, j]
+        for k in range(inputs.shape[1]):
+            value, weight = _f(inputs[row, k]), weights[k]
+            for j in range(len(output)):
+                output[j] += value * weight[j]
+
+
+@_compiled
+def max_pool(known: Floats, unknown: Floats, rows: Ints, lengths: Ints, pooled: Floats) -> None:
+    """The maximum over each window's rows. `pooled` starts at zero, which applies the ReLU."""
+    token = 0
+    for window in range(len(lengths)):
+        highest = pooled[window]
+        for row in rows[token : token + lengths[window]]:
+            values = known[row] if row < len(known) else unknown[row - len(known)]
+            for j in range(len(highest)):
+                highest[j] = max(highest[j], values[j])
+        token += lengths[window]

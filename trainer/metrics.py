@@ -1,29 +1,31 @@
 """The shared task's measures: class 1 alone, or intake's two classes micro-averaged."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.events.decisions import Flags
-from monitor.tasks import Floats
+from monitor.events.decisions import Flags, decide
+from monitor.tasks import COLUMNS, Floats, Task
+from trainer.data.examples import Examples
 
-Numbers = NDArray[np.float64]
+Doubles = NDArray[np.float64]
 
 
 class Curve(NamedTuple):
     """Precision and recall at each threshold, the highest first."""
 
     thresholds: Floats
-    precision: Numbers
-    recall: Numbers
+    precision: Doubles
+    recall: Doubles
 
 
-def measures(flags: Flags, answers: Floats, counts: Numbers | None = None) -> Numbers:
+def measures(flags: Flags, answers: Floats, counts: Doubles | None = None) -> Doubles:
     """Precision, recall and F1 from one task's columns; a row of them for each row of `counts`."""
     outcomes = np.column_stack([(flags * answers).sum(1), flags.sum(1), answers.sum(1)])
     right, flagged, wanted = (outcomes.sum(0) if counts is None else counts @ outcomes).T
-    result: Numbers = np.stack(
+    result: Doubles = np.stack(
         [
             right / np.maximum(flagged, 1),
             right / np.maximum(wanted, 1),
@@ -34,7 +36,17 @@ def measures(flags: Flags, answers: Floats, counts: Numbers | None = None) -> Nu
     return result
 
 
-def intervals(flags: Flags, answers: Floats) -> Numbers:
+def f1_by_task(scores: Floats, examples: Examples, thresholds: Mapping[Task, float]) -> dict[Task, float]:
+    """For each task that the examples have answers for."""
+    flags = decide(scores, thresholds)
+    return {
+        task: round(float(measures(flags[known, columns], examples.targets[known, columns])[2]), 3)
+        for task, columns in COLUMNS.items()
+        if (known := examples.knows(task)).any()
+    }
+
+
+def intervals(flags: Flags, answers: Floats) -> Doubles:
     """The 95% bootstrap interval of each measure."""
     # Posts with the same outcome are interchangeable, so only their numbers are resampled.
     kinds, sizes = np.unique(np.hstack([flags, answers]), axis=0, return_counts=True)
