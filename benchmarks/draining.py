@@ -40,17 +40,17 @@ def drain(site, posts, seconds=10, workers=1, **daemon):
             stack.enter_context(Daemon(env=ONE_THREAD, **site.options | daemon | {"group": group}))
             for _ in range(workers)
         ]
-        processes = [psutil.Process(own.process.pid) for own in running]
-        marks, memory = [], 0
-        while len(marks) < 2 or (marks[-1][0] < posts and marks[-1][2] < marks[0][2] + seconds):
-            assert all(own.process.poll() is None for own in running), running[0].log
+        processes = [psutil.Process(worker.process.pid) for worker in running]
+        samples, memory = [], 0
+        while len(samples) < 2 or (samples[-1][0] < posts and samples[-1][2] < samples[0][2] + seconds):
+            assert all(worker.process.poll() is None for worker in running), running[0].log
             time.sleep(0.02)
             memory = max(memory, *(process.memory_info().rss for process in processes))
-            if (done := site.committed(group)) > (marks[-1][0] if marks else 0):
-                marks.append(
+            if (done := site.committed(group)) > (samples[-1][0] if samples else 0):
+                samples.append(
                     (done, sum(sum(process.cpu_times()[:2]) for process in processes), time.monotonic())
                 )
         scored = running[0].metric("posts_scored_total")
         stages = {s.labels["stage"]: 1e6 * s.value / scored for s in running[0].samples("stage_seconds_sum")}
-    count, cpu, wall = (last - first for first, last in zip(marks[0], marks[-1], strict=True))
+    count, cpu, wall = (last - first for first, last in zip(samples[0], samples[-1], strict=True))
     return Drained(count / cpu, count / wall, memory / 1e6, stages)

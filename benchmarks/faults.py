@@ -1,4 +1,4 @@
-"""The long fault run. Exits 1 if any event was lost or doubled."""
+"""The long fault run. Exits 1 if any event was lost or duplicated."""
 
 import argparse
 import sys
@@ -21,7 +21,7 @@ def lose_leader(trial):
     behind = trial.sent
     trial.workers[0].until(lambda: site.committed() > behind + 5000, 180)
     site.kafka.start()
-    time.sleep(10)  # Its replicas catch up before the next broker goes.
+    until(site.kafka.replicas_in_sync, 120)  # Before the next broker is killed.
 
 
 def main():
@@ -37,33 +37,36 @@ def main():
     kinds = (
         [lose_leader]
         if given.brokers > 1
-        else [Trial.sigkill] * 5 + [Trial.scale] * 3 + [Trial.freeze, Trial.restart_broker]
+        else [Trial.sigkill] * 5 + [Trial.scale] * 3 + [Trial.pause, Trial.restart_broker]
     )
     periods, done = defaultdict(list), 0
     with Kafka(given.brokers) as kafka, Trial(Site(kafka, 6), given.rate) as trial:
         while done < given.faults or trial.sent < given.posts:
             fault, began = kinds[done * 3 % len(kinds)], int(time.time())
             fault(trial)
-            until(trial.site.settled, 120)  # So that one fault's stall is not put down to the next.
-            time.sleep(1)
+            until(trial.site.settled, 120)  # So that one fault's stall is not attributed to the next.
+            time.sleep(1)  # Periods are whole seconds, and must include the last one.
             periods[fault.__name__].append(range(began, int(time.time())))
             done += 1
             print(f"{done}: {fault.__name__}, {trial.sent:,} posts so far", file=sys.stderr)
         errors = trial.errors()
     print(f"{trial.sent:,} posts\n")
     stalls = {
-        name: [max(trial.delays.get(second, 0) for second in period) for period in own]
-        for name, own in periods.items()
+        name: [max(trial.delays.get(second, 0) for second in period) for period in fault_periods]
+        for name, fault_periods in periods.items()
     }
     table(
         ["fault", "times", "median stall", "longest"],
-        [[name, len(own), f"{median(own):.1f} s", f"{max(own):.1f} s"] for name, own in stalls.items()],
+        [
+            [name, len(seconds), f"{median(seconds):.1f} s", f"{max(seconds):.1f} s"]
+            for name, seconds in stalls.items()
+        ],
     )
     table(
-        ["reader", "events", "lost", "doubled"],
-        [[name, *own] for name, own in zip(["live", "afterwards"], errors, strict=True)],
+        ["reader", "events", "lost", "duplicated"],
+        [[name, *counts] for name, counts in zip(["live", "afterwards"], errors, strict=True)],
     )
-    return int(any(lost or doubled for _, lost, doubled in errors))
+    return int(any(lost or duplicated for _, lost, duplicated in errors))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ SCENARIOS = {
     "Poisson: 20 a day": {"mean": 20, "dispersion": 1e-6},
     "overdispersed: 20 a day": {"mean": 20, "dispersion": 0.15},
     "large: 500 a day": {"mean": 500, "dispersion": 0.02},
-    "weekly rhythm": {"mean": 100, "dispersion": 0.02, "weekend": 0.6},
+    "weekly seasonality": {"mean": 100, "dispersion": 0.02, "weekend": 0.6},
     "uneven traffic": {"mean": 100, "dispersion": 0.02, "unevenness": 0.25},
     "drift of 1% a day": {"mean": 100, "dispersion": 0.02, "drift": 0.01},
 }
@@ -44,7 +44,7 @@ def simulate(rng, surge, mean, dispersion, weekend=1.0, unevenness=0.0, drift=0.
     return (counts + surge * rng.poisson(extra[:, None], counts.shape)).astype(float), volumes
 
 
-def suspicion(counts, volumes, day):
+def anomaly_scores(counts, volumes, day):
     """How high each series is on a day: -log p for rxwatch, and standard errors for EARS."""
     past = np.arange(day - BASELINE_DAYS - 1, day - 1)
     days = np.r_[past, day]
@@ -62,22 +62,22 @@ def compare(name, scenario, rng):
     """A row of the table, and whether the targets hold."""
     quiet, surging = (
         np.concatenate(
-            [[suspicion(*series, day) for day in range(DAYS - SURGE_DAYS, DAYS)] for series in runs], 2
+            [[anomaly_scores(*series, day) for day in range(DAYS - SURGE_DAYS, DAYS)] for series in runs], 2
         )
         for runs in ([simulate(rng, surge, **scenario) for _ in range(40)] for surge in (0, 1))
     )
-    bar = -np.log(ALPHA["day"])
-    false = (quiet[:, 0] >= bar).mean()
-    ours = (surging[:, 0] >= bar).any(0).mean()
-    theirs = (surging[:, 1] > np.quantile(quiet[:, 1], 1 - false)).any(0).mean()
+    threshold = -np.log(ALPHA["day"])
+    false_alarm_rate = (quiet[:, 0] >= threshold).mean()
+    ours = (surging[:, 0] >= threshold).any(0).mean()
+    theirs = (surging[:, 1] > np.quantile(quiet[:, 1], 1 - false_alarm_rate)).any(0).mean()
     return [
         name,
-        *(f"{share:.1%}" for share in (false, quiet[:, 2].mean(), ours, theirs)),
-    ], false <= 0.015 and ours >= theirs
+        *(f"{share:.1%}" for share in (false_alarm_rate, quiet[:, 2].mean(), ours, theirs)),
+    ], false_alarm_rate <= 0.015 and ours >= theirs
 
 
 def rebuild(events):
-    """Time from the start of `rxwatch signals` until it has judged 60 days of ADR events."""
+    """Time from the start of `rxwatch signals` until it has evaluated 60 days of ADR events."""
     rng, now = np.random.default_rng(0), time.time()
     times = np.linspace(now - 60 * 86_400, now, events)
     with Kafka(quick_start=False) as kafka:
@@ -88,10 +88,10 @@ def rebuild(events):
         for number, (written, drug) in enumerate(
             zip(times.tolist(), rng.zipf(1.3, events) % 1000, strict=True)
         ):
-            own = [("adr", event(number, written, drug=f"drug {drug}"))] + [
+            records = [("adr", event(number, written, drug=f"drug {drug}"))] + [
                 ("volume", volume(number, written, 10**5))
             ] * (number % 100 == 0)
-            for channel, value in own:
+            for channel, value in records:
                 producer.produce(
                     f"{site.name}.{channel}", value.model_dump_json(), timestamp=int(written * 1000)
                 )

@@ -11,7 +11,7 @@ from benchmarks.draining import backlog, drain
 from tests.rig.broker import Kafka
 from trainer.evaluation.report import table
 
-PEER, PEER_OURS, OURS = "2 tuned peer, paper", "3 tuned peer, distilled", "4 rxwatch, distilled"
+PEER, PEER_OURS, OURS = "2 optimised peer, paper", "3 optimised peer, distilled", "4 rxwatch, distilled"
 
 
 def contenders(graphs):
@@ -33,16 +33,16 @@ def compare(site, posts, entrants, rounds, seconds):
     for _ in range(rounds):
         for name, how in entrants.items():
             runs[name].append(drain(site, posts, seconds, **how))
-    rate = {name: median(run.per_cpu_second for run in own) for name, own in runs.items()}
+    rate = {name: median(run.per_cpu_second for run in results) for name, results in runs.items()}
     rows = [
         [
             name,
-            f"{rate[name]:,.0f} ({min(own).per_cpu_second:,.0f}-{max(own).per_cpu_second:,.0f})",
+            f"{rate[name]:,.0f} ({min(results).per_cpu_second:,.0f}-{max(results).per_cpu_second:,.0f})",
             f"{rate[name] / rate[PEER]:.2f}",
-            f"{median(run.per_second for run in own):,.0f}",
-            f"{max(run.megabytes for run in own):.0f}",
+            f"{median(run.per_second for run in results):,.0f}",
+            f"{max(run.megabytes for run in results):.0f}",
         ]
-        for name, own in runs.items()
+        for name, results in runs.items()
     ]
     table(["contender", "posts per CPU-second", "against 2", "posts per second", "peak MB"], rows)
     stages = {stage: median(run.stages[stage] for run in runs[OURS]) for stage in runs[OURS][0].stages}

@@ -15,8 +15,8 @@ from benchmarks.draining import backlog, drain
 from tests.rig.broker import Kafka
 from tests.rig.client import REACTION, TASKS
 from tests.rig.daemon import Daemon, rxwatch
+from trainer.data.augment import long_posts
 from trainer.evaluation.report import table
-from trainer.student.calibration import joined
 
 
 def latencies(site, payloads, rate):
@@ -33,7 +33,7 @@ def latencies(site, payloads, rate):
                 time.sleep(max(began + number / rate - time.time(), 0))
             producer.produce(site.input, payload, partition=number % site.partitions)
         producer.flush()
-        time.sleep(1)
+        time.sleep(1)  # Lets the last events arrive. Their number is not known.
 
     began, feeder = time.time(), threading.Thread(target=feed)
     feeder.start()
@@ -57,14 +57,14 @@ def live(kafka, payloads):
         yield "start until connected", f"{time.monotonic() - began:.1f} s"
         daemon.has_read(20_000)
         process = psutil.Process(daemon.process.pid)
-        latencies(site, payloads[:10_000], 2000)  # The broker's compiler warms up.
+        latencies(site, payloads[:10_000], 2000)  # Warms up the broker's JIT compiler.
         process.cpu_percent()
         yield "latency at 2,000 posts a second", latencies(site, payloads[20_000:80_000], 2000)
         yield "CPU at that rate", f"{process.cpu_percent():.0f}%"
         yield "latency of lone posts", latencies(site, [traffic.small(n, REACTION) for n in range(15)], 1)
         time.sleep(3)
         process.cpu_percent()
-        time.sleep(15)
+        time.sleep(15)  # The measurement window.
         yield "idle CPU", f"{process.cpu_percent():.1f}%"
 
 
@@ -74,7 +74,7 @@ def backlogs(kafka, texts, payloads):
     flagged = [traffic.small(number, f"{REACTION} {text}") for number, text in enumerate(texts[:30_000])]
     long = [
         traffic.small(number, text)
-        for number, text in enumerate(joined(texts, 40_000, 300, random.Random(0)))
+        for number, text in enumerate(long_posts(texts, 40_000, 300, random.Random(0)))
     ]
     for name, site, posts, workers in (
         ("1 worker, 4 partitions", usual, 2 * len(payloads), 1),

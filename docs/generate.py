@@ -41,13 +41,13 @@ def settings():
 def metrics():
     """A table for each process."""
     lines, health = [], Health(1)
-    for command, own in (("run", WorkerMetrics(health, "", "", {})), ("signals", SignalMetrics(health))):
+    for command, served in (("run", WorkerMetrics(health, "", "", {})), ("signals", SignalMetrics(health))):
         lines += [f"\n## `rxwatch {command}`\n", "| Metric | Type | Labels | Meaning |", "|---|---|---|---|"]
-        for family in own.registry.collect():
+        for family in served.registry.collect():
             if family.name.startswith("rxwatch"):
                 name = family.name + {"counter": "_total", "info": "_info"}.get(family.type, "")
                 labels = []
-                for label in own.labels[family.name]:
+                for label in served.labels[family.name]:
                     values = dict.fromkeys(sample.labels[label] for sample in family.samples)
                     labels.append(f"`{label}`" + (f": {', '.join(values)}" if len(values) > 1 else ""))
                 lines.append(f"| `{name}` | {family.type} | {'; '.join(labels)} | {family.documentation} |")
@@ -102,7 +102,8 @@ def generated():
         schema["definitions"] = schema.pop("$defs", {})
         documents[model.__name__.lower()] = {"$schema": "http://json-schema.org/draft-07/schema#"} | schema
     files = {
-        DOCS / f"schemas/{name}.json": json.dumps(own, indent=2) + "\n" for name, own in documents.items()
+        DOCS / f"schemas/{name}.json": json.dumps(document, indent=2) + "\n"
+        for name, document in documents.items()
     }
     for name, body in (("configuration", settings()), ("metrics", metrics())):
         files[DOCS / f"{name}.md"] = (DOCS / f"{name}.md").read_text().partition(MARK)[0] + MARK + body

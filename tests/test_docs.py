@@ -35,7 +35,7 @@ def test_real_events_fit_the_asyncapi_document_and_the_example_reads_them(site):
     site.publish(payloads)
     site.kafka.create(f"{site.name}.volume")
     producer, earlier = site.producer(), output_record("volume", None, volume(0, 0, 1))
-    # Volume of two hours ago, which the next record makes the detector sum up.
+    # Volume of two hours ago, which the next record makes the detector summarise.
     producer.produce(
         f"{site.name}.volume",
         earlier.value,

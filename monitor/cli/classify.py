@@ -44,23 +44,23 @@ def classify_file(settings: Settings, file: str) -> int:
 
 
 def _batches(file: str, size: int) -> Iterator[list[Row]]:
-    """Full batches, or from a pipe whatever has come when it runs dry."""
+    """Full batches, or from a pipe whatever has arrived when no more is ready."""
     live = file == "-" and not stat.S_ISREG(os.fstat(0).st_mode)
     rows: list[Row] = []
-    held = 0
+    buffered_bytes = 0
     try:
         for row in read_rows(file, times=False):
             rows.append(row)
-            held += len(row.payload)
+            buffered_bytes += len(row.payload)
             if (
                 len(rows) >= size
-                or held > _MAX_BATCH_BYTES
+                or buffered_bytes > _MAX_BATCH_BYTES
                 or (live and not select.select([0], [], [], 0.002)[0])
             ):
                 yield rows
-                rows, held = [], 0
+                rows, buffered_bytes = [], 0
     except FatalError:
-        yield rows  # What came before the damage still counts.
+        yield rows  # The rows before the error are still scored.
         raise
     yield rows
 

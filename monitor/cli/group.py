@@ -1,4 +1,4 @@
-"""How every command ends when something is wrong."""
+"""Error handling shared by every command."""
 
 from typing import Any
 

@@ -12,16 +12,16 @@ from monitor.kafka.cluster import Cluster
 from monitor.kafka.publisher import Publisher
 
 SAMPLES: dict[str, list[str]] = tomllib.loads((Path(__file__).parent / "posts.toml").read_text("utf-8"))
-_PAST_HOURS, _EVERYDAY_AN_HOUR, _HEALTH_AN_HOUR = 8 * 24, 30, 2
-_LIVE_A_SECOND = 5
+_PAST_HOURS, _EVERYDAY_PER_HOUR, _HEALTH_PER_HOUR = 8 * 24, 30, 2
+_LIVE_PER_SECOND = 5
 
 
 def history(now: float, lateness: float) -> Iterator[bytes]:
-    """Enough history for the detector, ending with a surge in the last hour that it will judge."""
+    """Enough history for the detector, ending with a surge in the last hour that it will evaluate."""
     rng, last = random.Random(0), int((now - lateness) // 3600) - 1
     for hour in range(last - _PAST_HOURS, last + 1):
-        texts = rng.sample(SAMPLES["everyday"], _EVERYDAY_AN_HOUR) + rng.sample(
-            SAMPLES["health"], _HEALTH_AN_HOUR
+        texts = rng.sample(SAMPLES["everyday"], _EVERYDAY_PER_HOUR) + rng.sample(
+            SAMPLES["health"], _HEALTH_PER_HOUR
         )
         for number, text in enumerate(texts + (SAMPLES["surge"] if hour == last else [])):
             yield _payload(f"{hour}-{number}", text, hour * 3600 + rng.randrange(3600))
@@ -35,7 +35,7 @@ def feed(cluster: Cluster, stop: threading.Event) -> None:
             publisher.send(payload)
         while True:
             for text in random.sample(live, len(live)):
-                if stop.wait(1 / _LIVE_A_SECOND):
+                if stop.wait(1 / _LIVE_PER_SECOND):
                     return
                 publisher.send(_payload(str(time.time_ns()), text, time.time()))
                 publisher.flush()

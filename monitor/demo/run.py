@@ -29,7 +29,7 @@ _SHOWN: list[Channel] = [*TASKS, "signals"]
 
 def run_demo(settings: Settings, flags: set[str], seconds: float | None, *, feed_only: bool) -> None:
     """Run the feed, a worker and the surge detector, and print what comes out."""
-    # A variable or a file may hold the live workers' topics and group, which only a flag may ask for.
+    # The environment or a config file may name production topics and groups. Only a flag selects those.
     given = settings.model_fields_set
     settings = settings.model_copy(
         update={name: value for name, value in _DEMO_NAMES.items() if name not in flags}

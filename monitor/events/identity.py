@@ -6,7 +6,7 @@ from monitor.posts.post import Post
 
 
 def digest(*parts: object, key: bytes = b"") -> str:
-    """A stable name for these parts. With a key, only its holder can test a guess at them."""
+    """A stable hash of these parts. With a key, only its holder can test a guess at them."""
     return blake2b("\n".join(map(str, parts)).encode(), digest_size=16, key=key).hexdigest()
 
 
@@ -16,10 +16,10 @@ def key_from(secret: str | None) -> bytes:
 
 
 def pseudonym(post: Post, key: bytes) -> str | None:
-    """The author's stand-in. Without a key there is none, as anyone could reverse it."""
+    """A keyed hash of the author. Without a key there is none, as anyone could reverse it."""
     return digest(post.platform, post.author, key=key) if key and post.author else None
 
 
 def fingerprint(words: list[str], key: bytes) -> str:
-    """A name for a text's words, less links, handles, numbers, marks and emoji."""
+    """A hash of a text's words, without links, handles, numbers, punctuation and emoji."""
     return digest(" ".join([word for word in words if word[0].isalpha() and word != "rt"]), key=key)

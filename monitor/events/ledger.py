@@ -1,4 +1,4 @@
-"""The identity rules, for whatever reads events back."""
+"""Applies deduplication, edits and retractions, for consumers of the events."""
 
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from monitor.events.schema import Retraction, Sample
 from monitor.posts.post import case_of
 
-_ALL = 2**63
+_ALL_REVISIONS = 2**63
 
 
 class _Case[T](NamedTuple):
@@ -17,7 +17,7 @@ class _Case[T](NamedTuple):
 
 
 class Ledger[T]:
-    """Keeps one value for each event that stands, in whatever order the records arrive.
+    """Keeps one value for each current event, in whatever order the records arrive.
 
     A repeated event counts once. A later revision replaces an earlier one. A retraction wins even
     if it comes first. With a capacity, the cases and retractions seen longest ago are evicted.
@@ -27,7 +27,7 @@ class Ledger[T]:
         self._capacity = capacity
         # Cases are kept by hash, which halves the memory that each takes.
         self._cases: OrderedDict[int, _Case[T]] = OrderedDict()
-        self._floors: OrderedDict[int, int] = OrderedDict()
+        self._min_revisions: OrderedDict[int, int] = OrderedDict()
         self._case_of_post: dict[int, int] = {}
 
     def __iter__(self) -> Iterator[T]:
@@ -36,13 +36,13 @@ class Ledger[T]:
     def admits(self, event: Sample) -> bool:
         """Whether the event has not been retracted or replaced."""
         case, post = _keys(event)
-        if event.revision < max(self._floors.get(case, 0), self._floors.get(post, 0)):
+        if event.revision < max(self._min_revisions.get(case, 0), self._min_revisions.get(post, 0)):
             return False
         held = self._cases.get(case)
         return not (held and event.revision < held.revision)
 
     def holds(self, event: Sample) -> bool:
-        """Whether the event is a repeat of one that stands."""
+        """Whether the event is a duplicate of a current one."""
         held = self._cases.get(hash(event.case))
         return bool(held and held.revision == event.revision and _task(event) in held.entries)
 
@@ -57,18 +57,18 @@ class Ledger[T]:
         if post != case:
             self._case_of_post[post] = case
         full = self._capacity is not None and len(self._cases) > self._capacity
-        return self._remove(next(iter(self._cases)), _ALL) if full else []
+        return self._remove(next(iter(self._cases)), _ALL_REVISIONS) if full else []
 
     def retract(self, retraction: Retraction) -> list[T]:
-        """Remove and return the values that a retraction takes back."""
-        floor = _ALL if retraction.before_revision is None else retraction.before_revision
+        """Remove and return the values of the retracted events."""
+        min_revision = _ALL_REVISIONS if retraction.before_revision is None else retraction.before_revision
         case = hash(retraction.case)
         # A deletion names the revision that was showing, which after an edit is not the first.
         for key in {case, self._case_of_post.get(case, case)}:
-            self._floors[key] = max(floor, self._floors.pop(key, 0))
-        while self._capacity is not None and len(self._floors) > 2 * self._capacity:
-            self._floors.popitem(last=False)
-        return self._remove(self._case_of_post.get(case, case), floor)
+            self._min_revisions[key] = max(min_revision, self._min_revisions.pop(key, 0))
+        while self._capacity is not None and len(self._min_revisions) > 2 * self._capacity:
+            self._min_revisions.popitem(last=False)
+        return self._remove(self._case_of_post.get(case, case), min_revision)
 
     def _remove(self, case: int, below: int) -> list[T]:
         held = self._cases.get(case)

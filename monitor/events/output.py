@@ -64,7 +64,7 @@ def source_of(record: Record) -> Source:
 
 
 def dead_letter(record: Record, errors: list[ParseError], max_bytes: int) -> OutputRecord:
-    """The record's own bytes, as many as there is room for, with the cause in the headers."""
+    """The record's own bytes, truncated to `max_bytes`, with the cause in the headers."""
     value = record.value or b""
     max_bytes = 0 if may_be_private(value) else max_bytes
     key = record.key if max_bytes and len(record.key or b"") < 512 else None

@@ -8,7 +8,7 @@ from rich.text import Text
 from monitor.events.schema import Event, Published, Retraction, Signal
 
 _COLOURS = {"drug": "cyan", "intake": "green", "adr": "red", "vaccination": "magenta"}
-# Control characters and changes of direction would let a post rewrite the screen.
+# Control characters and bidirectional overrides would let a post rewrite the screen.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 

@@ -25,26 +25,26 @@ def json_rows(lines: Lines) -> Iterator[Row]:
 
 
 def _document_rows(lines: Lines, number: int) -> Iterator[Row]:
-    decoder, held, at = json.JSONDecoder(), "", 0
+    decoder, buffer, at = json.JSONDecoder(), "", 0
     while True:
-        gap = _BETWEEN_VALUES.match(held, at)
+        gap = _BETWEEN_VALUES.match(buffer, at)
         start = gap.end() if gap else at
-        number += held.count("\n", at, start)
+        number += buffer.count("\n", at, start)
         try:
-            value, at = decoder.raw_decode(held, start)
+            value, at = decoder.raw_decode(buffer, start)
         except (ValueError, RecursionError) as error:
-            # The value may only be incomplete. Doubling what is held keeps the retries linear.
-            rest = held[start:]
+            # The value may only be incomplete. Doubling the buffer keeps the retries linear.
+            rest = buffer[start:]
             more = "".join(line for _, line in islice(lines, 1 + rest.count("\n")))
             if not more and not rest:
                 return
             if not more or len(rest) > MAX_LINE:
                 cause = getattr(error, "msg", "too deep or too long")
                 raise FatalError(f"line {number}: invalid JSON in the value here: {cause}") from error
-            held, at = rest + more, 0
+            buffer, at = rest + more, 0
             continue
         if isinstance(value, str):
             yield row_of(number, {"text": value})
         else:
-            yield Row(number, held[start:at].encode(errors="surrogateescape"))
-        number += held.count("\n", start, at)
+            yield Row(number, buffer[start:at].encode(errors="surrogateescape"))
+        number += buffer.count("\n", start, at)

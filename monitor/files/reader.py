@@ -1,4 +1,4 @@
-"""Opens a file of posts and tells its format from its name and its first lines."""
+"""Opens a file of posts and detects its format from its name and its first lines."""
 
 import gzip
 import io

@@ -21,7 +21,7 @@ DELIVERY_SECONDS = 30
 
 
 def flush(producer: Client) -> None:
-    """Send what is waiting. Only the futures tell the outcome.
+    """Send the buffered records. Only their futures tell the outcome.
 
     The client's flush() returns normally after failed writes, and raises as soon as a batch is
     split for a topic that takes only smaller ones. After a leader is lost, its sending thread can
@@ -104,7 +104,7 @@ class Cluster:
             "delivery_timeout_ms": DELIVERY_SECONDS * 1000,
             "max_block_ms": 15_000,
             "retry_backoff_ms": 20,
-            # It does not ask for a new leader when the old one refuses connections.
+            # The client does not ask for a new leader when the old one refuses connections.
             "metadata_max_age_ms": 3000,
         }
         producer = self.connect(KafkaProducer, defaults | options)

@@ -15,7 +15,7 @@ from monitor.kafka.source import Checkpoint
 
 
 class Delivery:
-    """Publishes a batch's outputs and moves the group past its records."""
+    """Publishes a batch's outputs and commits its input offsets."""
 
     def __init__(self, producer: Client, cluster: Cluster) -> None:
         self._producer, self._settings = producer, cluster.settings
@@ -24,7 +24,7 @@ class Delivery:
     @classmethod
     @contextmanager
     def open(cls, cluster: Cluster, transactional_id: str) -> Iterator[Delivery]:
-        """Opening with an id that was used before aborts whatever it left unfinished."""
+        """Opening with an id that was used before aborts its open transaction."""
         options: dict[str, object] = {"linger_ms": 1000}  # Each batch is flushed as a whole.
         if cluster.settings.delivery == "exactly-once":
             options |= {
@@ -47,9 +47,9 @@ class Delivery:
         with translate_errors("publishing"):
             if self._transactional:
                 producer.begin_transaction()
-                # 1. Events, which readers of committed records cannot see yet.
+                # 1. Events, which read_committed consumers cannot see yet.
                 self.send(outputs)
-                # 2. Offsets, with our generation, which fences us if the partitions have moved on.
+                # 2. Offsets, with our generation, which fences us if the group has rebalanced.
                 producer.send_offsets_to_transaction(checkpoint.offsets, checkpoint.group_metadata)
                 # 3. Both take effect at once.
                 producer.commit_transaction()
@@ -74,7 +74,7 @@ class Delivery:
 
 
 def _abort(producer: Client) -> None:
-    """Spare readers the wait for a timeout, if the broker answers at once."""
+    """Best effort: spares consumers the wait for the transaction timeout."""
 
     def abort() -> None:
         with suppress(KafkaError):

@@ -1,4 +1,4 @@
-"""Sorts kafka-python's errors into retriable and fatal."""
+"""Classifies kafka-python's errors as retriable or fatal."""
 
 import logging
 import ssl

@@ -1,4 +1,4 @@
-"""Reads output topics back, outside any group."""
+"""Consumes the output topics without a consumer group."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from monitor.kafka.cluster import Client, Cluster, offsets_at
 from monitor.kafka.errors import translate_errors
 
 _log = structlog.get_logger()
-_LEAD_MS = 600_000
+_MAX_LEAD_MS = 600_000
 
 
 class ConsumedEvent(NamedTuple):
@@ -37,8 +37,8 @@ class Follower:
     ) -> None:
         self._consumer, self._schemas, self._ends = consumer, schemas, ends
         self._reached = dict.fromkeys(ends, 0)
-        self.marked = time.time()
-        """When the mark for `caught_up` was set."""
+        self.end_offsets_time = time.time()
+        """When the end offsets that `caught_up` refers to were fetched."""
 
     @classmethod
     @contextmanager
@@ -69,13 +69,13 @@ class Follower:
         return not self._reached
 
     def refresh_end_offsets(self) -> None:
-        """Move the mark for `caught_up` to the present."""
+        """Fetch the current end offsets, which `caught_up` then refers to."""
         with translate_errors("counting partitions"):
             if sum(
                 len(self._consumer.partitions_for_topic(name)) for name in {tp.topic for tp in self._ends}
             ) > len(self._ends):
                 raise RetriableError("a topic has gained partitions")
-        self.marked, self._ends = time.time(), self._end_offsets()
+        self.end_offsets_time, self._ends = time.time(), self._end_offsets()
         self._reached = dict.fromkeys(self._ends, 0)
 
     def offset_ranges(self, topic: str) -> list[range]:
@@ -124,6 +124,6 @@ class Follower:
     def _align_partitions(self) -> None:
         """Pause partitions that run ahead, so that retractions come near their events."""
         slowest = min(self._reached.values(), default=0)
-        ahead = {partition for partition, time in self._reached.items() if time > slowest + _LEAD_MS}
+        ahead = {partition for partition, time in self._reached.items() if time > slowest + _MAX_LEAD_MS}
         self._consumer.resume(*(self._consumer.paused() - ahead))
         self._consumer.pause(*ahead)

@@ -1,4 +1,4 @@
-"""What kafka-python has no option for. These reach inside it, hence its narrow version range.
+"""Monkey patches for what kafka-python has no option for, hence its narrow version range.
 
 Importing this module changes nothing. `Cluster` installs each patch.
 """
@@ -41,9 +41,9 @@ def time_out_transactions(milliseconds: int) -> None:
 
 
 def retry_unsent_requests(producer: Any) -> None:
-    """It drops a transaction's request if the coordinator refuses to connect, and the caller waits for ever.
+    """The client drops a transactional request if the coordinator refuses to connect.
 
-    It does retry when `await_ready` returns False instead of raising.
+    The caller then waits forever. The client does retry when `await_ready` returns False instead of raising.
     """
     client = producer._sender._client
     await_ready = client.await_ready
@@ -59,7 +59,7 @@ def retry_unsent_requests(producer: Any) -> None:
 
 
 def close_without_flush(producer: Any) -> None:
-    """Its close() flushes first, and gives up without stopping its thread if that times out."""
+    """The producer's close() flushes first, and gives up without stopping its thread if that times out."""
     with suppress(KafkaError):
         producer.close(timeout=0)
     producer._sender.force_close()

@@ -1,4 +1,4 @@
-"""Asks the broker how far the input reaches, since in an outage the consumer just goes quiet."""
+"""Polls the input's end offsets, since in an outage the consumer just goes quiet."""
 
 import threading
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from monitor.kafka.source import Source
 from monitor.telemetry.health import Health
 from monitor.telemetry.metrics import WorkerMetrics
 
-_EVERY_SECONDS = 2
+_INTERVAL_SECONDS = 2
 
 
 @contextmanager
@@ -41,8 +41,8 @@ def probing(cluster: Cluster, source: Source, health: Health, metrics: WorkerMet
                     if not done.is_set():
                         metrics.show_lag(lag)
                         health.broker_answered(behind=any(lag.values()) or not source.positions_known)
-                    done.wait(_EVERY_SECONDS)
-            done.wait(_EVERY_SECONDS)
+                    done.wait(_INTERVAL_SECONDS)
+            done.wait(_INTERVAL_SECONDS)
 
     threading.Thread(target=probe, name="probe", daemon=True).start()
     try:

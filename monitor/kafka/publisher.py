@@ -11,7 +11,7 @@ from monitor.kafka.cluster import DELIVERY_SECONDS, Client, Cluster, flush
 from monitor.kafka.errors import translate_errors
 
 _STICKY_RECORDS = 500
-_MAX_IN_FLIGHT, _OVERHEAD = 8 * 2**20, 500
+_MAX_IN_FLIGHT_BYTES, _RECORD_OVERHEAD_BYTES = 8 * 2**20, 500
 
 
 class Publisher:
@@ -42,20 +42,20 @@ class Publisher:
         partition = self._sent // _STICKY_RECORDS % self._partitions
         self._pending.append((self._producer.send(self._name, payload, partition=partition), len(payload)))
         self._sent += 1
-        self._in_flight += len(payload) + _OVERHEAD
-        self._settle()
-        if self._in_flight > _MAX_IN_FLIGHT:
+        self._in_flight += len(payload) + _RECORD_OVERHEAD_BYTES
+        self._collect_acks()
+        if self._in_flight > _MAX_IN_FLIGHT_BYTES:
             self.flush()
 
     def flush(self) -> None:
-        """Wait until the broker has taken all that was sent."""
+        """Wait until the broker has acknowledged every record."""
         flush(self._producer)
-        self._settle(wait=True)
+        self._collect_acks(wait=True)
 
-    def _settle(self, *, wait: bool = False) -> None:
+    def _collect_acks(self, *, wait: bool = False) -> None:
         while self._pending and (wait or self._pending[0][0].is_done):
             future, size = self._pending.popleft()
             if not future.succeeded():
                 future.get(DELIVERY_SECONDS)
-            self._in_flight -= size + _OVERHEAD
+            self._in_flight -= size + _RECORD_OVERHEAD_BYTES
             self.acknowledged += 1

@@ -1,4 +1,4 @@
-"""A worker's share of the input topic."""
+"""Consumes a worker's assigned partitions of the input topic."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ from monitor.kafka.patches import set_fetch_wait
 from monitor.posts.record import Record
 
 _MAX_BATCH_BYTES = 16 * 2**20
-_SWEEP_SECONDS = 1.0
+_POSITION_CHECK_SECONDS = 1.0
 
 
 class Checkpoint(NamedTuple):
@@ -40,20 +40,20 @@ class Source:
 
     def __init__(self, consumer: Client, cluster: Cluster, on_gap: Callable[[int, int], None]) -> None:
         self._consumer, self._settings, self._on_gap = consumer, cluster.settings, on_gap
-        self._max_records, self._swept = min(200, self._settings.batch_records), 0.0
+        self._max_records, self._positions_checked = min(200, self._settings.batch_records), 0.0
         self._idle = True
         self.group_metadata: Any = None
         """The generation in which the last records were ours. The broker refuses any other."""
         self.positions: dict[int, int] = {}
-        """For each partition that is ours, the offset below which nothing is left to do."""
+        """For each assigned partition, the offset below which everything has been processed."""
 
     @classmethod
     @contextmanager
     def join(cls, cluster: Cluster, on_gap: Callable[[int, int], None]) -> Iterator[Source]:
         """A member of the group.
 
-        `on_gap` hears by how many records a partition's position had to move: forward after
-        retention, or back if the partition was truncated.
+        `on_gap` is called with a partition and the number of records by which its position had to
+        move: forward after retention, or back after log truncation.
         """
         settings = cluster.settings
         with cluster.consumer(
@@ -91,7 +91,7 @@ class Source:
         if polled and not joined:
             raise RetriableError("dropped from the group")
         if not self.group_metadata or self.group_metadata.generation_id != group_metadata.generation_id:
-            self.positions, self._swept = {}, 0
+            self.positions, self._positions_checked = {}, 0
         self.group_metadata = (
             group_metadata if joined and (polled or group_metadata.state == "<stable>") else None
         )
@@ -107,7 +107,7 @@ class Source:
 
         Committing them keeps other tools from seeing lag that no worker could clear.
         """
-        if not self.group_metadata or time.monotonic() < self._swept + _SWEEP_SECONDS:
+        if not self.group_metadata or time.monotonic() < self._positions_checked + _POSITION_CHECK_SECONDS:
             return None
         known = self.positions
         try:
@@ -115,7 +115,7 @@ class Source:
                 found = {tp.partition: self._consumer.position(tp, 200) for tp in self._consumer.assignment()}
         except RetriableError:  # A new partition has no position until the next poll gives it one.
             return None
-        self._swept = time.monotonic()
+        self._positions_checked = time.monotonic()
         found = {partition: at for partition, at in found.items() if at is not None}
         self.positions = found | {p: at for p, at in known.items() if p in found}
         moved = {p: at for p, at in found.items() if at != known.get(p, at)}
@@ -124,7 +124,7 @@ class Source:
     @property
     def positions_known(self) -> bool:
         """Whether `positions` covers all our partitions. Until then there may be lag unseen."""
-        return self._swept > 0
+        return self._positions_checked > 0
 
     def checkpoint(self, records: Sequence[Record]) -> Checkpoint:
         """The offsets after these records."""

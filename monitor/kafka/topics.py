@@ -30,7 +30,7 @@ class Topic(NamedTuple):
 
 
 def written_by_workers(settings: Settings) -> list[Channel]:
-    """The channels that `run` publishes to. It refuses to read any output topic."""
+    """The channels that `run` publishes to. Fails if the input topic is one of the outputs."""
     if settings.input_topic in map(settings.topic, CHANNELS):
         raise FatalError(
             f"the input topic {settings.input_topic} is also an output; change input_topic or topic_prefix"

@@ -1,4 +1,4 @@
-"""Direct messages of every platform. They are recognised first, and only so as to be left alone."""
+"""Direct messages of every platform. They are recognised first, and only so that they are skipped."""
 
 import re
 from typing import Any
@@ -7,7 +7,7 @@ import msgspec
 
 from monitor.posts.post import Item, Payload, Platform, Post, Reader, Signatures
 
-_MARK = re.compile(
+_PRIVACY_MARKER = re.compile(
     rb"""" (?: (?:protected|private) \\*" \s*:\s* (?:true|1)
              | (?:visibility|subreddit_type) \\*" \s*:\s* \\*" (?:private|direct)
              | (?:direct_message|message_?create|recipient|dm_conversation_id|sender_id) )""",
@@ -17,7 +17,7 @@ _MARK = re.compile(
 
 def may_be_private(unreadable: bytes) -> bool:
     """Whether a record that could not be parsed shows any sign of holding a private post."""
-    return bool(_MARK.search(unreadable))
+    return bool(_PRIVACY_MARKER.search(unreadable))
 
 
 def _private(platform: Platform) -> Reader:

@@ -13,7 +13,7 @@ class User(PrivacyFlags):
 
 
 class Texts(PrivacyFlags):
-    """The names that a text goes by."""
+    """The fields that may hold a post's text."""
 
     text: str | None = None
     tweet: str | None = None

@@ -36,7 +36,7 @@ class Post(msgspec.Struct, gc=False):
     repost_of: str | None = None
     """The original's id, or "" if the platform does not give it."""
     first_id: str | None = None
-    """What names all its revisions, where that is not `id`."""
+    """The id shared by all its revisions, where that is not `id`."""
     revision: int = 0
     """0 as first posted, and higher with each edit."""
     truncated: bool = False
@@ -97,7 +97,7 @@ needs `a` and allows nothing beside it but `b` and `c`."""
 
 
 def case_of(platform: Platform, post_id: str) -> str:
-    """The name of the case that began with this post."""
+    """The id of the case that began with this post."""
     return f"{platform}:{post_id}"
 
 

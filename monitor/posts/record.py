@@ -16,5 +16,5 @@ class Record(NamedTuple):
 
 
 def position(record: Record) -> str:
-    """A name for a record that does not depend on its content."""
+    """An id for a record that does not depend on its content."""
     return f"{record.topic}:{record.partition}:{record.offset}" if record.topic else str(record.offset)

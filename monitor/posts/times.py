@@ -1,4 +1,4 @@
-"""The ways in which platforms spell a time."""
+"""Parses the platforms' timestamp formats."""
 
 import re
 from datetime import UTC, datetime

@@ -110,7 +110,7 @@ def _id(thing: _Identified) -> str:
 
 
 def fast_path_decoder(other_keys: Iterable[str]) -> Callable[[Payload], list[Item] | None]:
-    """Reads a tweet in one pass, or gives None for anything that has a key of the `other_keys`."""
+    """Reads a tweet in one pass, or returns None for a payload that has any of `other_keys`."""
     never = Annotated[str, msgspec.Meta(pattern="(?!)")]
     forbidden = [
         (f"forbidden_{n}", never, msgspec.field(default="", name=key))

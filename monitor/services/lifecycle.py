@@ -64,7 +64,7 @@ def run_signals(settings: Settings) -> None:
 def stop_on_signal(health: Health) -> threading.Event:
     """An event that SIGTERM and SIGINT set.
 
-    Kafka's calls can block for ever, so a watchdog ends a process that cannot finish, or that
+    Kafka's calls can block forever, so a watchdog ends a process that cannot finish, or that
     stays stuck. That loses nothing: what was not committed is read again.
     """
     stop = threading.Event()

@@ -22,7 +22,7 @@ def import_numba_without_blas() -> None:
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """What is loaded inside stays for good, so the garbage collector need never look at it."""
+    """Objects loaded inside live as long as the process, so the garbage collector skips them."""
     gc.disable()
     yield
     gc.collect(0)
@@ -30,7 +30,7 @@ def loading() -> Iterator[None]:
     gc.set_threshold(50_000, 5, 5)  # A batch makes many objects and few cycles.
     gc.enable()
     if platform.libc_ver()[0] == "glibc":
-        # Left alone, it hands each fetch's buffers back to the kernel and faults them in again.
+        # By default, malloc hands each fetch's buffers back to the kernel and faults them in again.
         libc = ctypes.CDLL(None)
         libc.malloc_trim(0)
         libc.mallopt(_M_ARENA_MAX, 1)

@@ -20,7 +20,7 @@ from monitor.telemetry.metrics import SignalMetrics
 
 _log = structlog.get_logger()
 _CHANNELS: list[Channel] = [*TASKS, "retractions", "volume", "signals"]
-_EVERY_SECONDS = 2
+_EVALUATION_INTERVAL_SECONDS = 2
 
 
 class SignalService:
@@ -47,7 +47,7 @@ class SignalService:
             follower.seek(volumes, summariser.starts)
             for volume in (volume for summary in summariser.usable for volume in summary.volumes):
                 detector.count(volume, time.time())
-            delivery, looked = Delivery(producer, cluster), 0.0
+            delivery, last_evaluated = Delivery(producer, cluster), 0.0
             while not self._stop.is_set():
                 events = follower.poll()
                 for event, written, partition, offset in events:
@@ -61,11 +61,11 @@ class SignalService:
                 health.heartbeat()
                 if events:
                     health.broker_answered(behind=False)
-                if follower.caught_up and time.monotonic() > looked + _EVERY_SECONDS:
-                    self._publish(detector, delivery, follower.marked)
+                if follower.caught_up and time.monotonic() > last_evaluated + _EVALUATION_INTERVAL_SECONDS:
+                    self._publish(detector, delivery, follower.end_offsets_time)
                     follower.refresh_end_offsets()
                     health.broker_answered(behind=False)
-                    looked, health.working = time.monotonic(), True
+                    last_evaluated, health.working = time.monotonic(), True
 
     def _summaries(self) -> list[Summary]:
         summaries = []

@@ -85,7 +85,7 @@ class Worker:
     def _report_gap(self, partition: int, records: int) -> None:
         if records < 0:
             _log.warning(
-                "a partition was truncated; parsed it again from its oldest record", partition=partition
+                "a partition was truncated; reading it again from its oldest record", partition=partition
             )
         else:
             _log.warning("records were deleted before they were read", partition=partition, records=records)

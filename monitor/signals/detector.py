@@ -25,7 +25,7 @@ class Detector:
         self._volumes: dict[str, None] = {}
 
     def observe(self, written: float, event: Published) -> None:
-        """Take in an event, retraction or signal written at a time. A post dated after that is left out."""
+        """Ingest an event, retraction or signal written at a time. A post dated after that is left out."""
         if isinstance(event, Event):
             self._event(event, written)
         elif isinstance(event, Retraction):
@@ -34,7 +34,7 @@ class Detector:
             self._episodes.remember(event)
 
     def count(self, volume: Volume, written: float) -> Volume:
-        """Take in a volume. Returns what was counted of it, which of a repeat is nothing."""
+        """Ingest a volume record. Returns the part that was counted, which is empty for a duplicate."""
         if len(self._volumes) >= _MAX_VOLUMES:
             self._volumes = dict.fromkeys(list(self._volumes)[_MAX_VOLUMES // 2 :])
         hours = [] if volume.id in self._volumes else volume.hours
@@ -46,7 +46,7 @@ class Detector:
         return volume if hours == volume.hours else volume.model_copy(update={"hours": hours})
 
     def signals(self, now: float) -> list[Signal]:
-        """Predictor the windows that have ended and changed, and return the episodes that are new."""
+        """Evaluate the windows that have ended and changed, and return the episodes that are new."""
         high = [
             signal
             for tally in self._tallies

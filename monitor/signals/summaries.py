@@ -1,4 +1,4 @@
-"""Sums up the volume topic, whose millions of small records would take hours to read again."""
+"""Aggregates the volume topic, whose millions of small records would take hours to read again."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -27,15 +27,15 @@ class Summariser:
 
     def __init__(self, topic_id: str, offset_ranges: Sequence[range], earlier: Iterable[Summary]) -> None:
         """`offset_ranges` has the offsets that each partition holds now."""
-        self._topic_id, self._runs = topic_id, [_Run(extent.start) for extent in offset_ranges]
+        self._topic_id, self._runs = topic_id, [_Run(offsets.start) for offsets in offset_ranges]
         self._finished: list[Summary] = []
         self.usable: list[Summary] = []
-        """The earlier summaries that stand for all records before `starts`, each once."""
+        """The earlier summaries that cover all records before `starts`, each once."""
         for summary in sorted(earlier, key=lambda summary: (summary.first, -summary.next)):
             if summary.topic_id == topic_id and summary.partition < len(offset_ranges):
                 run = self._runs[summary.partition]
                 if summary.first <= run.first < summary.next <= offset_ranges[summary.partition].stop:
-                    # One that retention has begun to delete goes whole, as its events are going too.
+                    # Drop a summary whose records retention has begun to delete: its events are expiring too.
                     if summary.first == run.first:
                         self.usable.append(summary)
                     run.first = summary.next
@@ -43,7 +43,7 @@ class Summariser:
         """By partition, the first offset that is left to read."""
 
     def add(self, partition: int, offset: int, written: float, volume: Volume) -> None:
-        """Take in the next record of a partition, as it was counted."""
+        """Ingest the next record of a partition, as it was counted."""
         run = self._runs[partition]
         if run.began is not None and (
             written >= run.began + _SECONDS or sum(map(len, run.hours.values())) > _MAX_HOURS

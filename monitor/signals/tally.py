@@ -28,7 +28,7 @@ class Window:
 
     @property
     def distinct(self) -> float:
-        """The posts scored, less those sent twice, going by how many of the events were repeats."""
+        """The posts scored, less duplicates, as estimated from the share of duplicate events."""
         return self.scored * max(1 - self.repeats / max(self.events, 1), 0.2)
 
 

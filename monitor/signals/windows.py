@@ -12,12 +12,12 @@ from monitor.signals.tally import Span, Tally, Window
 from monitor.tasks import Task
 
 ALPHA: dict[Span, float] = {"day": 0.005, "hour": 0.0005}
-"""The chance of a false alarm in one window: for each task, and for all ingredients together."""
+"""The significance level for one window: for each task, and for all ingredients together."""
 BASELINE_DAYS = 28
 WARM_UP_DAYS: dict[Span, int] = {"day": 14, "hour": 7}
 _FRESH_SECONDS = 6 * 3600
-_SHARED_BY = 3
-"""A reaction that fewer cases share could point at a person."""
+_MIN_CASES_PER_REACTION = 3
+"""A reaction that fewer cases share could identify a person."""
 
 
 def high_series(tally: Tally, number: int, task: Task, minimum: int, now: float) -> Iterator[Signal]:
@@ -38,7 +38,9 @@ def high_series(tally: Tally, number: int, task: Task, minimum: int, now: float)
     start, end = number * tally.seconds, (number + 1) * tally.seconds
     for name, expected, p_value in zip(series, *results, strict=True):
         if name in large and p_value <= ALPHA[tally.span] / (1 if name == task else ingredients):
-            shared = {term: n for term, n in window.reactions[name].most_common(5) if n >= _SHARED_BY}
+            shared = {
+                term: n for term, n in window.reactions[name].most_common(5) if n >= _MIN_CASES_PER_REACTION
+            }
             yield Signal(
                 id=digest(name, tally.span, start),
                 series=name,

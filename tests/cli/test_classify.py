@@ -17,11 +17,15 @@ def test_a_line_for_every_post_in_order_and_errors_by_line():
     done = rxwatch("classify", "-", stdin="\n".join(map(json.dumps, lines)))
     skipped, flagged, quiet = map(json.loads, done.stdout.splitlines())
     assert skipped == {"id": "1", "flags": [], "skipped": "language"}
-    assert ({"drug", "adr"} <= set(flagged["flags"]), flagged["drugs"][0]["text"]) == (True, "seroquel")
+    assert {"drug", "adr"} <= set(flagged["flags"])
+    assert flagged["drugs"][0]["text"] == "seroquel"
     assert flagged["reactions"]
     assert flagged["evidence"]
-    assert (quiet["id"], quiet["flags"], tuple(quiet["scores"])) == ("5", [], LABELS)
-    assert (done.returncode, done.stderr.startswith("-: line 4: no known platform")) == (1, True)
+    assert quiet["id"] == "5"
+    assert quiet["flags"] == []
+    assert tuple(quiet["scores"]) == LABELS
+    assert done.returncode == 1
+    assert done.stderr.startswith("-: line 4: no known platform")
 
 
 def test_a_live_pipe_is_answered_before_it_closes():
@@ -34,7 +38,8 @@ def test_a_live_pipe_is_answered_before_it_closes():
 
 def test_a_missing_file_is_one_line():
     done = rxwatch("classify", "nowhere.csv")
-    assert (done.returncode, done.stderr) == (1, "Error: nowhere.csv: No such file or directory\n")
+    assert done.returncode == 1
+    assert done.stderr == "Error: nowhere.csv: No such file or directory\n"
 
 
 def test_secrets_have_no_flags():

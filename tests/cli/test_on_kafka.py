@@ -52,8 +52,10 @@ def test_export_is_safe_to_open_and_leaves_out_what_was_retracted(site, tmp_path
         ("twitter:4", "no", "", "nice day"),
     ]
     every = rxwatch("export", "--other-tasks", since="2024-03-16", **site.connection).stdout
-    verdicts = {row["task"]: row["flagged"] for row in csv.DictReader(io.StringIO(every))}
-    assert (every.count("twitter:3"), verdicts["adr"], verdicts["vaccination"]) == (4, "adr", "no")
+    flags = {row["task"]: row["flagged"] for row in csv.DictReader(io.StringIO(every))}
+    assert every.count("twitter:3") == 4
+    assert flags["adr"] == "adr"
+    assert flags["vaccination"] == "no"
     assert "exists" in rxwatch("export", output=sheet, **site.connection).stderr
 
 
@@ -67,11 +69,10 @@ def test_check_says_how_the_input_is_understood_and_changes_nothing(site):
     assert site.committed() == 0
 
 
-def test_check_names_what_to_mend(site):
+def test_check_names_what_to_fix(site):
     site.kafka.create(f"{site.name}.adr", cleanup_policy="compact")
     done = rxwatch("check", **site.options | {"input_topic": "missing", "model": "nowhere"})
-    mend = [line for line in done.stdout.splitlines() if line.startswith("FAIL")]
+    failures = [line for line in done.stdout.splitlines() if line.startswith("FAIL")]
     assert done.returncode == 1
-    assert [cause in line for cause, line in zip(["nowhere", "compacted", "missing"], mend, strict=True)] == [
-        True
-    ] * 3
+    for cause, line in zip(["nowhere", "compacted", "missing"], failures, strict=True):
+        assert cause in line

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from monitor.settings import Settings
+from tests.rig import broker
 from tests.rig.daemon import PROGRAMS
 
 ROOT = Path(__file__).parents[2]
@@ -44,17 +45,28 @@ def test_compose_pins_images_and_opens_ports_on_localhost_only():
     )
 
 
+def test_compose_runs_the_kafka_version_that_the_tests_use():
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    assert services["kafka"]["image"] == f"apache/kafka:{broker.VERSION}"
+
+
 def test_the_kustomize_base_gives_locked_down_pods_with_valid_settings():
-    made = {
-        (own["kind"], own["metadata"]["name"]): own
-        for own in yaml.safe_load_all(run("kubectl", "kustomize", "deploy/kubernetes"))
+    resources = {
+        (resource["kind"], resource["metadata"]["name"]): resource
+        for resource in yaml.safe_load_all(run("kubectl", "kustomize", "deploy/kubernetes"))
     }
-    ((name, config),) = [(name, own["data"]) for (kind, name), own in made.items() if kind == "ConfigMap"]
+    ((name, config),) = [
+        (name, resource["data"]) for (kind, name), resource in resources.items() if kind == "ConfigMap"
+    ]
     settings = Settings(**{key.removeprefix("RXWATCH_").lower(): value for key, value in config.items()})
-    assert made["ScaledObject", "rxwatch"]["spec"]["triggers"][0]["metadata"]["topic"] == settings.input_topic
+    assert (
+        resources["ScaledObject", "rxwatch"]["spec"]["triggers"][0]["metadata"]["topic"]
+        == settings.input_topic
+    )
     for deployment, command in (("rxwatch", "run"), ("rxwatch-signals", "signals")):
-        (container,) = made["Deployment", deployment]["spec"]["template"]["spec"]["containers"]
-        assert (container["image"], container["args"]) == ("rxwatch:0.1.0", [command])
+        (container,) = resources["Deployment", deployment]["spec"]["template"]["spec"]["containers"]
+        assert container["image"] == "rxwatch:0.1.0"
+        assert container["args"] == [command]
         assert container["envFrom"][0]["configMapRef"]["name"] == name
         assert container["securityContext"]["readOnlyRootFilesystem"]
 

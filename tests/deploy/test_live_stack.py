@@ -66,19 +66,19 @@ def test_every_panel_returns_data(prometheus, title, query):
 
     def numbers():
         return [
-            own
-            for own in prometheus(f"query?query={quote(query)}").get("result", [])
-            if own["value"][1] != "NaN"
+            series
+            for series in prometheus(f"query?query={quote(query)}").get("result", [])
+            if series["value"][1] != "NaN"
         ]
 
     assert until(numbers, 60, lambda: f"{title} has no data")
 
 
-def test_every_alert_evaluates_and_only_the_samples_surge_is_raised(prometheus):
-    def raised():
+def test_every_alert_evaluates_and_only_the_samples_surge_fires(prometheus):
+    def active_alerts():
         rules = [rule for group in prometheus("rules").get("groups", []) for rule in group["rules"]]
         return {rule["health"] for rule in rules} == {"ok"} and [
             rule["name"] for rule in rules if rule["alerts"]
         ]
 
-    assert until(lambda: raised() == ["RxwatchSurge"], 60, lambda: str(raised()))
+    assert until(lambda: active_alerts() == ["RxwatchSurge"], 60, lambda: str(active_alerts()))

@@ -9,7 +9,7 @@ from tests.rig.events import event, retraction
 EDIT = event(1, post=2, revision=1)
 
 
-def standing(records, capacity=None):
+def current_ids(records, capacity=None):
     ledger = Ledger(capacity)
     for record in records:
         if isinstance(record, Retraction):
@@ -32,9 +32,9 @@ def standing(records, capacity=None):
         ([retraction(1, 1), EDIT, retraction(1)], []),
     ],
 )
-def test_the_same_events_stand_in_any_order(records, wanted):
-    assert {tuple(standing(order)) for order in permutations(records)} == {tuple(wanted)}
+def test_the_same_events_remain_in_any_order(records, wanted):
+    assert {tuple(current_ids(order)) for order in permutations(records)} == {tuple(wanted)}
 
 
-def test_a_capacity_forgets_the_oldest():
-    assert standing(map(event, range(1, 6)), capacity=2) == ["4-0-adr", "5-0-adr"]
+def test_a_capacity_evicts_the_oldest():
+    assert current_ids(map(event, range(1, 6)), capacity=2) == ["4-0-adr", "5-0-adr"]

@@ -89,8 +89,10 @@ def test_plain_text_is_a_post_a_line_whatever_it_says(rows):
     ],
 )
 def test_a_bad_row_is_reported_and_the_rest_are_read(rows, row, cause):
-    (line, fault), good = rows(b"id,text\n" + row + b"\n2,fine\n")
-    assert (line, cause in fault, good) == (2, True, {"id": "2", "text": "fine"})
+    (line, error), good = rows(b"id,text\n" + row + b"\n2,fine\n")
+    assert line == 2
+    assert cause in error
+    assert good == {"id": "2", "text": "fine"}
 
 
 @pytest.mark.parametrize(

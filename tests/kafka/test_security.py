@@ -38,7 +38,7 @@ def keys(java, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def guarded(keys):
+def secure_kafka(keys):
     login = "org.apache.kafka.common.security"
     properties = {
         "ssl.keystore.type": "PEM",
@@ -63,13 +63,13 @@ def guarded(keys):
 
 
 @pytest.fixture
-def site(guarded):
-    own = Site(guarded)
-    own.publish(posts(4, 0, [REACTION]))
-    return own
+def site(secure_kafka):
+    site = Site(secure_kafka)
+    site.publish(posts(4, 0, [REACTION]))
+    return site
 
 
-def through(site, keys, listener, host="127.0.0.1", **more):
+def options_for(site, keys, listener, host="127.0.0.1", **more):
     options = {
         "bootstrap_servers": f"{host}:{site.kafka.ports[listener]}",
         "security_protocol": "SSL",
@@ -80,7 +80,7 @@ def through(site, keys, listener, host="127.0.0.1", **more):
     return {name: value for name, value in (site.options | options | more).items() if value}
 
 
-def refusal(options, env=SECRET):
+def fatal_error(options, env=SECRET):
     done = rxwatch("run", env=env, log_level="error", **options)
     assert done.returncode == 1
     assert PASSWORD not in done.stderr
@@ -88,10 +88,12 @@ def refusal(options, env=SECRET):
     return line
 
 
-@pytest.mark.parametrize("way", ["TLS", "MUTUAL", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
-def test_a_worker_runs_over(site, keys, way):
+@pytest.mark.parametrize("auth", ["TLS", "MUTUAL", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
+def test_a_worker_runs_over(site, keys, auth):
     more = {"TLS": {}, "MUTUAL": {"tls_cert_file": keys / "client.crt", "tls_key_file": keys / "client.key"}}
-    options = through(site, keys, way if way in more else "LOGIN", **more.get(way, {"sasl_mechanism": way}))
+    options = options_for(
+        site, keys, auth if auth in more else "LOGIN", **more.get(auth, {"sasl_mechanism": auth})
+    )
     with Daemon(env=SECRET, log_level="debug", **options) as daemon:
         daemon.ready().has_read(4)
         assert PASSWORD not in daemon.log
@@ -99,18 +101,18 @@ def test_a_worker_runs_over(site, keys, way):
 
 
 def test_certificates_and_host_names_are_checked(site, keys):
-    assert "not trusted" in refusal(through(site, keys, "TLS", tls_ca_file=None))
-    assert "Hostname mismatch" in refusal(through(site, keys, "TLS", host="localhost"))
+    assert "not trusted" in fatal_error(options_for(site, keys, "TLS", tls_ca_file=None))
+    assert "Hostname mismatch" in fatal_error(options_for(site, keys, "TLS", host="localhost"))
 
 
 def test_a_missing_client_certificate_is_named(site, keys):
-    assert "client certificate" in refusal(through(site, keys, "MUTUAL"))
+    assert "client certificate" in fatal_error(options_for(site, keys, "MUTUAL"))
 
 
 @pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
 def test_a_wrong_password_is_one_line(site, keys, mechanism):
-    options = through(site, keys, "LOGIN", sasl_mechanism=mechanism)
-    assert "refused the login" in refusal(options, {"RXWATCH_SASL_PASSWORD": PASSWORD + "?"})
+    options = options_for(site, keys, "LOGIN", sasl_mechanism=mechanism)
+    assert "refused the login" in fatal_error(options, {"RXWATCH_SASL_PASSWORD": PASSWORD + "?"})
 
 
 def test_each_missing_permission_is_named_until_the_documented_ones_suffice(site, keys):
@@ -126,7 +128,7 @@ def test_each_missing_permission_is_named_until_the_documented_ones_suffice(site
         )
         site.kafka.admin.create_acls([acl])[acl].result()
 
-    options = through(site, keys, "LOGIN", sasl_mechanism="PLAIN", sasl_username="guest")
+    options = options_for(site, keys, "LOGIN", sasl_mechanism="PLAIN", sasl_username="guest")
     for cause, kind, operation in (
         ("no permission on a topic", ResourceType.TOPIC, AclOperation.DESCRIBE),
         ("cannot create the topic", ResourceType.TOPIC, AclOperation.CREATE),
@@ -135,7 +137,7 @@ def test_each_missing_permission_is_named_until_the_documented_ones_suffice(site
         ("no permission on a topic", ResourceType.TOPIC, AclOperation.READ),
         ("no permission on a topic", ResourceType.TOPIC, AclOperation.WRITE),
     ):
-        assert cause in refusal(options)
+        assert cause in fatal_error(options)
         grant(kind, operation)
     with Daemon(env=SECRET, **options) as daemon:
         daemon.has_read(4)

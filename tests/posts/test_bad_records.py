@@ -28,7 +28,7 @@ SHAPED = st.sampled_from([shape.removeprefix("only ").split() for shape, _ in _S
 
 
 @pytest.mark.parametrize(
-    ("value", "fault"),
+    ("value", "reason"),
     [
         (b'{"id": "1", "text": "cut', "invalid_json"),
         (b"just words", "invalid_json"),
@@ -47,16 +47,16 @@ SHAPED = st.sampled_from([shape.removeprefix("only ").split() for shape, _ in _S
         pytest.param(b" " * (2**24 + 1), "too_large", id="large record"),
     ],
 )
-def test_the_cause_is_named(value, fault):
-    ((_, faults),) = read(value).errors
-    assert [own.reason for own in faults] == [fault]
+def test_the_cause_is_named(value, reason):
+    ((_, errors),) = read(value).errors
+    assert [error.reason for error in errors] == [reason]
 
 
 def test_one_bad_tweet_does_not_lose_its_page():
-    reading = read({"data": [{"id": "1", "text": "a"}, {"id": "2", "text": []}, {"id": "3", "text": "c"}]})
-    assert [post.id for post in reading.posts] == ["1", "3"]
-    assert reading.outcomes == {"dead_letter": 1}
-    assert "item 2" in reading.errors[0][1][0].detail
+    batch = read({"data": [{"id": "1", "text": "a"}, {"id": "2", "text": []}, {"id": "3", "text": "c"}]})
+    assert [post.id for post in batch.posts] == ["1", "3"]
+    assert batch.outcomes == {"dead_letter": 1}
+    assert "item 2" in batch.errors[0][1][0].detail
 
 
 def test_half_an_emoji_is_an_ordinary_tweet():
@@ -74,36 +74,33 @@ def test_batches_are_bounded_by_their_text():
     assert [len(batch.posts) for batch in batches] == [10, 10, 5]
 
 
-def test_a_dead_letter_holds_the_bytes_cut_only_if_they_do_not_fit():
+def test_a_dead_letter_holds_the_bytes_truncated_only_if_they_do_not_fit():
     small, large = published(b"\xff oops", b"x" * 1500)
-    assert (small.value, dict(small.headers)["cut"], dict(small.headers)["reason"]) == (
-        b"\xff oops",
-        b"false",
-        b"invalid_utf8",
-    )
-    assert (large.value, dict(large.headers)["cut"], dict(large.headers)["source_offset"]) == (
-        b"x" * 1000,
-        b"true",
-        b"1",
-    )
+    assert small.value == b"\xff oops"
+    assert dict(small.headers)["cut"] == b"false"
+    assert dict(small.headers)["reason"] == b"invalid_utf8"
+    assert large.value == b"x" * 1000
+    assert dict(large.headers)["cut"] == b"true"
+    assert dict(large.headers)["source_offset"] == b"1"
 
 
 @given(st.lists(SHAPED | VALUES | st.binary(max_size=30), min_size=1, max_size=6))
 def test_any_record_has_exactly_one_outcome_and_can_be_published(payloads):
-    reading = read(*payloads)
-    assert reading.outcomes.total() == len(payloads)
+    batch = read(*payloads)
+    assert batch.outcomes.total() == len(payloads)
     dead = [message for message in published(*payloads, review_share=1) if message.channel == "dead-letter"]
-    assert len(dead) == reading.outcomes["dead_letter"]
+    assert len(dead) == batch.outcomes["dead_letter"]
 
 
 @pytest.mark.parametrize("shape", [{}, {"author_id": "7"}, {"id_str": "1"}])
 @pytest.mark.parametrize(
-    "mark", [{"visibility": "direct"}, {"protected": "TRUE"}, {"private": 1}, {"user": {"protected": True}}]
+    "flag", [{"visibility": "direct"}, {"protected": "TRUE"}, {"private": 1}, {"user": {"protected": True}}]
 )
-def test_a_private_mark_holds_in_any_shape(shape, mark):
+def test_a_privacy_flag_holds_in_any_shape(shape, flag):
     public = {"id": "1", "text": "mine", "visibility": "Public", "protected": "false"} | shape
-    reading = read(public, public | mark)
-    assert (len(reading.posts), [reason for *_, reason in reading.skipped]) == (1, ["private"])
+    batch = read(public, public | flag)
+    assert len(batch.posts) == 1
+    assert [reason for *_, reason in batch.skipped] == ["private"]
 
 
 @pytest.mark.parametrize(
@@ -116,4 +113,5 @@ def test_a_private_mark_holds_in_any_shape(shape, mark):
 )
 def test_a_dead_letter_holds_nothing_of_a_private_post(payload):
     (letter,) = published(payload)
-    assert (letter.channel, letter.value) == ("dead-letter", b"")
+    assert letter.channel == "dead-letter"
+    assert letter.value == b""

@@ -27,10 +27,9 @@ def jetstream(**changes):
 
 
 def outcome(payload):
-    reading = read(payload)
-    return [r for *_, r in reading.skipped] + [w.reason for _, w in reading.deletions] or list(
-        reading.outcomes
-    )
+    batch = read(payload)
+    reasons = [reason for *_, reason in batch.skipped] + [deletion.reason for _, deletion in batch.deletions]
+    return reasons or list(batch.outcomes)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +45,9 @@ def outcome(payload):
 )
 def test_a_bluesky_post_is_named_by_its_uri(payload):
     (post,) = read(payload).posts
-    assert (post.case, post.text, post.created) == (f"bluesky:{URI}", "hello", 1725911162)
+    assert post.case == f"bluesky:{URI}"
+    assert post.text == "hello"
+    assert post.created == 1725911162
 
 
 def test_a_bluesky_post_with_a_nonsense_date_takes_the_relays():
@@ -58,10 +59,8 @@ def test_mastodon_html_becomes_text():
     status = STATUS | {"content": content, "spoiler_text": "meds"}
     for payload in (status, {"stream": ["public"], "event": "update", "payload": json.dumps(status)}):
         (post,) = read(payload).posts
-        assert (post.case, post.text) == (
-            "mastodon:https://example.social/s/11",
-            "meds\na & b\nc\nhttps://e.org/p <3",
-        )
+        assert post.case == "mastodon:https://example.social/s/11"
+        assert post.text == "meds\na & b\nc\nhttps://e.org/p <3"
 
 
 def test_reddit_listings_comments_and_submissions():

@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.posts.parser import parse as read_value
+from monitor.posts.parser import parse
 from monitor.posts.post import Deletion
 from monitor.posts.times import received
 from tests.rig.pipeline import RECEIVED, read
@@ -35,8 +35,11 @@ CONNECT = {"Id": int(BIG), "Text": WHOLE, "CreatedAt": 1577820376000, "User": {"
 )
 def test_every_form_gives_the_whole_text_exact_id_and_utc_time(payload):
     (post,) = read(payload).posts
-    assert (post.case, post.text, post.created) == (f"twitter:{BIG}", "the whole & true text", 1577820376)
-    assert (str(post.author), post.truncated) == ("7", False)
+    assert post.case == f"twitter:{BIG}"
+    assert post.text == "the whole & true text"
+    assert post.created == 1577820376
+    assert str(post.author) == "7"
+    assert post.truncated is False
 
 
 @pytest.mark.parametrize(
@@ -58,7 +61,9 @@ def test_every_form_gives_the_whole_text_exact_id_and_utc_time(payload):
 def test_a_retweet_is_skipped_or_else_marked_and_read_whole(payload):
     assert [reason for *_, reason in read(payload).skipped] == ["repost"]
     (post,) = read(payload, reposts=True).posts
-    assert (post.id, post.repost_of, post.text) == (BIG, "5", "the original")
+    assert post.id == BIG
+    assert post.repost_of == "5"
+    assert post.text == "the original"
 
 
 @pytest.mark.parametrize(
@@ -74,16 +79,14 @@ def test_a_retweet_is_skipped_or_else_marked_and_read_whole(payload):
     ],
 )
 def test_the_order_of_keys_does_not_change_how_a_tweet_is_read(extra):
-    """One that opens with `created_at` takes a shorter way."""
+    """One that opens with `created_at` takes the fast path."""
     usual, reordered = (read(payload | extra) for payload in (V1, {"created_at": None} | V1))
-    assert (usual.posts, usual.skipped, usual.outcomes) == (
-        reordered.posts,
-        reordered.skipped,
-        reordered.outcomes,
-    )
+    assert usual.posts == reordered.posts
+    assert usual.skipped == reordered.skipped
+    assert usual.outcomes == reordered.outcomes
 
 
-def test_a_cut_tweet_whose_rest_is_missing_is_marked():
+def test_a_truncated_tweet_whose_rest_is_missing_is_marked():
     assert read(V1 | {"truncated": True}).posts[0].truncated
 
 
@@ -97,9 +100,10 @@ def test_rule_tags_are_passed_on():
 
 @pytest.mark.parametrize("key", ["edit_history_tweet_ids", "edit_history_post_ids"])
 def test_an_edit_keeps_its_case_and_retracts_earlier_revisions_even_if_skipped(key):
-    reading = read({"data": V2 | {key: ["1", "2", BIG], "lang": "de"}})
-    assert (reading.skipped[0][1].case, reading.skipped[0][1].revision) == ("twitter:1", 2)
-    assert reading.deletions[0][1] == Deletion("twitter", BIG, "edited", "1", 2)
+    batch = read({"data": V2 | {key: ["1", "2", BIG], "lang": "de"}})
+    assert batch.skipped[0][1].case == "twitter:1"
+    assert batch.skipped[0][1].revision == 2
+    assert batch.deletions[0][1] == Deletion("twitter", BIG, "edited", "1", 2)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +120,7 @@ def test_an_edit_keeps_its_case_and_retracts_earlier_revisions_even_if_skipped(k
     ],
 )
 def test_compliance_notices_retract(payload, reason):
-    assert [w for _, w in read(payload).deletions] == [Deletion("twitter", BIG, reason)]
+    assert [deletion for _, deletion in read(payload).deletions] == [Deletion("twitter", BIG, reason)]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +128,7 @@ def test_compliance_notices_retract(payload, reason):
     [BIG, f'{{"Id":{BIG}}}', f'{{"schema":null,"payload":{{"StatusId":{BIG}}}}}', f"Struct{{Id={BIG}}}"],
 )
 def test_a_connect_tombstone_retracts_the_tweet_in_its_key(key):
-    assert read_value(None, key.encode()) == [Deletion("twitter", BIG, "deleted")]
+    assert parse(None, key.encode()) == [Deletion("twitter", BIG, "deleted")]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +143,7 @@ def test_a_connect_tombstone_retracts_the_tweet_in_its_key(key):
         {"event": "follow", "source": {}, "target": {}},
     ],
 )
-def test_notices_are_counted_and_passed_over(payload):
+def test_notices_are_counted_and_ignored(payload):
     assert read(payload).outcomes == {"notice": 1}
 
 
@@ -156,9 +160,9 @@ def test_notices_are_counted_and_passed_over(payload):
     ],
 )
 def test_messages_and_protected_tweets_are_private(payload):
-    reading = read(payload, reposts=True)
-    assert not reading.posts
-    assert [reason for *_, reason in reading.skipped] == ["private"]
+    batch = read(payload, reposts=True)
+    assert not batch.posts
+    assert [reason for *_, reason in batch.skipped] == ["private"]
 
 
 @pytest.mark.parametrize(
@@ -179,7 +183,7 @@ def test_only_other_languages_are_skipped(lang, scored):
         "Tue Dec 31 2019 20:26:16 GMT+0100 (CET)",
     ],
 )
-def test_spellings_of_a_time(time):
+def test_every_timestamp_format_gives_the_same_time(time):
     assert read({"text": "x", "created_at": time}).posts[0].created == 1577820376
 
 
@@ -190,4 +194,6 @@ def test_an_odd_record_timestamp_gives_a_usable_time(stamp, wanted):
 
 def test_a_post_without_id_or_time_takes_them_from_its_record():
     first, second = read({"text": "same"}, {"text": "same"}).posts
-    assert (first.id, second.id, first.created) == ("raw:2:0", "raw:2:1", RECEIVED)
+    assert first.id == "raw:2:0"
+    assert second.id == "raw:2:1"
+    assert first.created == RECEIVED

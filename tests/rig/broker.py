@@ -56,8 +56,8 @@ class Kafka:
         controllers = [free_port() for _ in range(nodes)]
         voters = ",".join(f"{node}@127.0.0.1:{port}" for node, port in enumerate(controllers))
         for node in range(nodes):
-            own = {"PLAINTEXT": self._ports[node], **self.ports}
-            advertised = ",".join(f"{name}://127.0.0.1:{port}" for name, port in own.items())
+            listener_ports = {"PLAINTEXT": self._ports[node], **self.ports}
+            advertised = ",".join(f"{name}://127.0.0.1:{port}" for name, port in listener_ports.items())
             protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT", **(listeners or {})}
             settings = {
                 "process.roles": "broker,controller",
@@ -118,6 +118,14 @@ class Kafka:
         self.admin.create_topics([NewTopic(topic, partitions, config=config)])[topic].result()
         while topic not in self.admin.list_topics(timeout=10).topics:
             time.sleep(0.05)
+
+    def replicas_in_sync(self):
+        """Whether every replica of every partition is in the ISR."""
+        return all(
+            len(partition.isrs) == len(partition.replicas)
+            for topic in self.admin.list_topics(timeout=30).topics.values()
+            for partition in topic.partitions.values()
+        )
 
     def _answers(self):
         try:

@@ -31,7 +31,7 @@ def posts(count, start=0, texts=TEXTS):
 
 
 class Site:
-    """An input topic, a prefix and a group of their own, on a broker that others use too."""
+    """An input topic, a prefix and a group for one test, on a shared broker."""
 
     def __init__(self, kafka, partitions=4, **config):
         self.kafka, self.name, self.partitions = kafka, f"t{uuid.uuid4().hex[:8]}", partitions
@@ -42,7 +42,7 @@ class Site:
             "topic_prefix": self.name,
         }
         self.options = self.connection | {"group": self.name}
-        self._askers = {}
+        self._offset_consumers = {}
         kafka.create(self.input, partitions, **config)
 
     def producer(self, **config):
@@ -97,7 +97,7 @@ class Site:
         """All that is committed on some output topics."""
         until(self.settled)
         consumer, records = self.reader(*channels), []
-        waiting = {(own.topic, own.partition) for own in consumer.assignment()}
+        waiting = {(tp.topic, tp.partition) for tp in consumer.assignment()}
         while waiting:
             record = consumer.poll(60)
             if not record.error():
@@ -121,8 +121,8 @@ class Site:
         }
         stable, written = (
             {
-                own: end.result().offset
-                for own, end in self.kafka.admin.list_offsets(ends, isolation_level=level).items()
+                tp: end.result().offset
+                for tp, end in self.kafka.admin.list_offsets(ends, isolation_level=level).items()
             }
             for level in (IsolationLevel.READ_COMMITTED, IsolationLevel.READ_UNCOMMITTED)
         )
@@ -132,14 +132,14 @@ class Site:
         """The sum of a group's committed offsets."""
         # The admin client's call for this can crash librdkafka while the coordinator is being chosen.
         group = group or self.name
-        if group not in self._askers:
+        if group not in self._offset_consumers:
             config = {"bootstrap.servers": self.kafka.servers, "group.id": group, "log_level": 0}
-            self._askers[group] = Consumer(
+            self._offset_consumers[group] = Consumer(
                 config | {"isolation.level": "read_uncommitted", "reconnect.backoff.max.ms": 500}
             )
         partitions = [TopicPartition(self.input, partition) for partition in range(self.partitions)]
         try:
-            return sum(max(own.offset, 0) for own in self._askers[group].committed(partitions, 30))
+            return sum(max(tp.offset, 0) for tp in self._offset_consumers[group].committed(partitions, 30))
         except KafkaException:  # The coordinator is loading or moving.
             return 0
 

@@ -23,7 +23,7 @@ def until(condition, seconds=60, what=None):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
-            raise TimeoutError(what() if what else f"waited {seconds} s in vain")
+            raise TimeoutError(what() if what else f"timed out after {seconds} s")
         time.sleep(0.1)
     return value
 
@@ -88,10 +88,10 @@ class Daemon:
 
     def samples(self, name):
         text = fetch(f"http://127.0.0.1:{self.port}/metrics")[1]
-        own = "".join(line + "\n" for line in text.splitlines() if line.startswith(f"rxwatch_{name}"))
+        lines = "".join(line + "\n" for line in text.splitlines() if line.startswith(f"rxwatch_{name}"))
         return [
             s
-            for family in text_string_to_metric_families(own)
+            for family in text_string_to_metric_families(lines)
             for s in family.samples
             if s.name == f"rxwatch_{name}"
         ]

@@ -1,4 +1,4 @@
-"""Workers under load, things that go wrong for them, and the count of what was lost or doubled."""
+"""Injects faults into workers under load, and counts lost and duplicated events."""
 
 import json
 import random
@@ -11,8 +11,6 @@ from datetime import datetime
 
 from tests.rig.client import TASKS, TEXTS, expected, flagged, posts
 from tests.rig.daemon import Daemon, classify, until
-
-_SESSION_SECONDS = 10
 
 
 class Trial(ExitStack):
@@ -53,16 +51,16 @@ class Trial(ExitStack):
         self.add()
         self.progress()
 
-    def freeze(self):
-        """Stop a worker until another has taken its partitions, and then let it go on."""
-        frozen, other = self.workers[-1], self.add().ready()
+    def pause(self):
+        """Pause a worker until it is fenced and the others own every partition, and then resume it."""
+        paused, other = self.workers[-1], self.add().ready()
         time.sleep(self.rng.random())
-        frozen.process.send_signal(signal.SIGSTOP)
-        time.sleep(_SESSION_SECONDS + 2)
-        self._owns(other, least=1)
-        frozen.process.send_signal(signal.SIGCONT)
-        count = frozen.metric("records_total")
-        frozen.until(lambda: frozen.metric("records_total") > count + self._rate)
+        paused.process.send_signal(signal.SIGSTOP)
+        running = [worker for worker in self.workers if worker is not paused]
+        other.until(lambda: self._all_partitions_assigned_to(running))
+        paused.process.send_signal(signal.SIGCONT)
+        count = paused.metric("records_total")
+        paused.until(lambda: paused.metric("records_total") > count + self._rate)
         self._retire(other)
 
     def scale(self):
@@ -70,9 +68,7 @@ class Trial(ExitStack):
         extra = [self.add(), self.add()]
         for worker in extra:
             worker.has_read(1)
-        until(
-            lambda: sum(len(worker.samples("lag_records")) for worker in self.workers) == self.site.partitions
-        )
+        until(lambda: self._all_partitions_assigned_to(self.workers))
         for worker in extra:
             self._retire(worker)
         self.progress()
@@ -99,14 +95,14 @@ class Trial(ExitStack):
         return self._seen, afterwards
 
     def errors(self):
-        """For each of the two readers: events expected, lost and doubled."""
+        """For each of the two readers: events expected, lost and duplicated."""
         seen, afterwards = self.finish()
         wanted = Counter(expected(classify(stdin=b"\n".join(posts(self.sent, 0, self._texts)).decode())))
         counts = Counter(flagged(seen)), Counter(flagged(afterwards))
         return [(wanted.total(), (wanted - got).total(), (got - wanted).total()) for got in counts]
 
-    def _owns(self, worker, least):
-        worker.until(lambda: len(worker.samples("lag_records")) >= least)
+    def _all_partitions_assigned_to(self, workers):
+        return sum(len(worker.samples("lag_records")) for worker in workers) == self.site.partitions
 
     def _retire(self, worker):
         self.workers.remove(worker)

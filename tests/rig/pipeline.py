@@ -26,12 +26,12 @@ def pipeline(**settings):
 
 
 def published(*payloads, **settings):
-    """The messages for some payloads."""
-    own = pipeline(**settings)
+    """The output records for some payloads."""
+    shared = pipeline(**settings)
     return [
-        message
-        for reading in own.parse(records(*payloads))
-        for message in own.outputs(own.score(reading), 1000)
+        output
+        for batch in shared.parse(records(*payloads))
+        for output in shared.outputs(shared.score(batch), 1000)
     ]
 
 

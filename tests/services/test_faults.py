@@ -25,16 +25,16 @@ def checkpoint(site, offset, generation=-1, member=""):
 
 def assert_exactly_once(trial):
     until(lambda: trial.sent >= 2000)
-    for wanted, lost, doubled in trial.errors():
-        assert (wanted > 100, lost, doubled) == (True, 0, 0)
+    for wanted, lost, duplicated in trial.errors():
+        assert wanted > 100
+        assert lost == 0
+        assert duplicated == 0
 
 
 @pytest.mark.parametrize(
-    "faults",
-    [["sigkill", "sigkill"], ["freeze"], ["scale"], ["restart_broker"]],
-    ids=lambda faults: faults[0],
+    "faults", [["sigkill", "sigkill"], ["pause"], ["scale"], ["restart_broker"]], ids=lambda faults: faults[0]
 )
-def test_nothing_is_lost_or_doubled_by(site, faults):
+def test_nothing_is_lost_or_duplicated_by(site, faults):
     with Trial(site) as trial:
         for fault in faults:
             getattr(trial, fault)()
@@ -52,10 +52,11 @@ def test_a_batch_from_an_earlier_generation_is_refused(site):
         with pytest.raises(RetriableError), Delivery.open(cluster, "fenced") as delivery:
             delivery.deliver([late], stale)
     with Delivery.open(cluster, "fenced"):
-        assert (site.committed(), site.records("adr")) == (8, [])
+        assert site.committed() == 8
+        assert site.records("adr") == []
 
 
-def test_a_commit_that_cannot_reach_its_coordinator_is_given_up(site):
+def test_a_commit_that_cannot_reach_its_coordinator_times_out(site):
     with Delivery.open(Cluster(Settings(**site.options)), site.name) as delivery:
         site.kafka.kill()
         try:
@@ -92,7 +93,7 @@ def test_a_rolling_restart_onto_another_bundle_scores_each_post_once(site):
     assert {event["model"].partition("-")[0] for event in events} == {"distilled", "paper"}
 
 
-def test_offsets_deleted_by_retention_are_counted_and_passed(kafka):
+def test_offsets_deleted_by_retention_are_counted_and_skipped(kafka):
     site = Site(kafka, partitions=1)
     site.publish(posts(10, 0, [REACTION]))
     with Daemon(**site.options) as daemon:
@@ -115,8 +116,10 @@ def test_through_an_outage_a_worker_is_healthy_but_not_ready(site):
         with Daemon(stall_seconds=5, **site.options) as early:
             stopped.until(lambda: stopped.status("/readyz") == 503)
             early.until(lambda: "waiting for Kafka" in early.log)
-            time.sleep(4)
-            assert [(w.status("/healthz"), w.status("/readyz")) for w in (stopped, early)] == [(200, 503)] * 2
+            time.sleep(4)  # The fault itself: the outage must outlast stall_seconds.
+            for worker in (stopped, early):
+                assert worker.status("/healthz") == 200
+                assert worker.status("/readyz") == 503
             assert stopped.stop() == 0
             site.kafka.start()
             site.publish(posts(8, 8))

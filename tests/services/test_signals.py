@@ -18,19 +18,20 @@ def test_a_surge_goes_from_raw_posts_to_one_signal_across_a_restart(site):
             assert bool(detector.metric("signals_total")) == published
             assert detector.stop() == 0
     (signal,) = [signal for signal in site.events("signals") if signal["ingredient"] == "levofloxacin"]
-    assert (signal["replayed"], "dizziness" in signal["reactions"]) == (False, True)
+    assert signal["replayed"] is False
+    assert "dizziness" in signal["reactions"]
 
 
 def test_a_restart_takes_old_volume_from_its_summaries(site):
-    """A surge is judged by 20 days of volume that the second detector must not read again."""
+    """A surge is tested against 20 days of volume that the second detector must not read again."""
     topic, hour = f"{site.name}.volume", int(time.time() // 3600) - 2
     site.kafka.create(topic, 1, retention_ms=-1)
     producer = site.producer()
     for old in range(hour - 20 * 24, hour + 1):
-        own = volume(old, old * 3600, 1000).model_dump_json()
-        producer.produce(topic, own, timestamp=old * 3_600_000)
+        payload = volume(old, old * 3600, 1000).model_dump_json()
+        producer.produce(topic, payload, timestamp=old * 3_600_000)
         if old == hour - 100:
-            producer.produce(topic, b"a landmark", timestamp=old * 3_600_000)
+            producer.produce(topic, b"a sentinel", timestamp=old * 3_600_000)
     producer.flush()
     with Daemon("signals", **site.connection) as first:
         assert "not an event" in first.ready().log

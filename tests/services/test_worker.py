@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 from confluent_kafka.admin import ConfigResource
+from kafka import KafkaAdminClient
 from kafka.record import MemoryRecords
 
 from tests.rig.client import REACTION, Site, expected, flagged, posts
@@ -36,10 +37,8 @@ def test_events_and_metrics_match_classify(site, engine, delivery):
         )
         outcomes = {s.labels["outcome"]: s.value for s in daemon.samples("records_total")}
         assert outcomes == {"posts": 403, "retraction": 1, "notice": 1, "dead_letter": 1}
-        assert (
-            daemon.metric("posts_scored_total"),
-            daemon.metric("posts_skipped_total", reason="language"),
-        ) == (402, 1)
+        assert daemon.metric("posts_scored_total") == 402
+        assert daemon.metric("posts_skipped_total", reason="language") == 1
         assert daemon.status("/healthz") == 200
         assert daemon.stop() == 0
         assert {"started", "stopped"} < {json.loads(line)["event"] for line in daemon.log.splitlines()}
@@ -83,20 +82,18 @@ def test_only_committed_input_is_read_and_markers_show_no_lag(site):
 
 
 def test_an_idle_worker_opens_no_transaction(site):
-    from kafka import KafkaAdminClient
-
     with Daemon(**site.options) as daemon:
         daemon.ready()
-        time.sleep(3)
+        time.sleep(3)  # The observation window: nothing must happen in it.
         admin = KafkaAdminClient(bootstrap_servers=site.kafka.servers)
         listed = [
-            own
+            transaction
             for found in admin.list_transactions().values()
-            for own in found
-            if own.transactional_id.startswith(site.name)
+            for transaction in found
+            if transaction.transactional_id.startswith(site.name)
         ]
         admin.close()
-    assert [own.state.value for own in listed] == ["Empty"]
+    assert [transaction.state.value for transaction in listed] == ["Empty"]
 
 
 def test_created_topics_keep_personal_data_for_a_limited_time(site):
@@ -109,13 +106,14 @@ def test_created_topics_keep_personal_data_for_a_limited_time(site):
         assert int(answer.result()["retention.ms"].value) == days * 86_400_000
 
 
-def test_a_dead_letter_is_cut_to_what_its_topic_takes(kafka):
+def test_a_dead_letter_is_truncated_to_its_topics_limit(kafka):
     site = Site(kafka, max_message_bytes=2**23)
     site.publish([b"x" * 3_000_000, b"y" * 900_000, *posts(1)])
     with Daemon(**site.options) as daemon:
         daemon.has_read(3)
     letters = {record.value()[:1]: record for record in site.records("dead-letter")}
-    assert (dict(letters[b"x"].headers())["cut"], len(letters[b"y"].value())) == (b"true", 900_000)
+    assert dict(letters[b"x"].headers())["cut"] == b"true"
+    assert len(letters[b"y"].value()) == 900_000
 
 
 def test_an_output_topic_may_take_only_small_batches(site):
@@ -128,8 +126,8 @@ def test_an_output_topic_may_take_only_small_batches(site):
 
 def test_a_new_group_can_start_at_a_time(site):
     site.publish(posts(8, 0, [REACTION]))
-    time.sleep(1.1)
-    start = int(time.time())
+    start = int(time.time()) + 1
+    until(lambda: time.time() > start)
     site.publish(posts(2, 8, [REACTION]))
     with Daemon(start_at=start, **site.options) as daemon:
         daemon.has_read(2)
@@ -142,4 +140,6 @@ def test_a_new_group_can_start_at_a_time(site):
 )
 def test_a_wrong_setup_stops_before_connecting(options, cause):
     done = rxwatch("run", bootstrap_servers="127.0.0.1:1", **options)
-    assert (done.returncode, len(done.stderr.splitlines()), cause in done.stderr) == (1, 1, True)
+    assert done.returncode == 1
+    assert len(done.stderr.splitlines()) == 1
+    assert cause in done.stderr

@@ -19,9 +19,9 @@ class Stream:
         self._rng, self._ids = np.random.default_rng(1), count(1)
         assert not [signal for _ in range(days * 24) for signal in self.hour()]
 
-    def hour(self, extra=(), traffic=1.0, flagged=4, **regime):
+    def hour(self, extra=(), traffic=1.0, flagged=4, **model_config):
         usual = [self.case(drug=self._rng.choice(DRUGS)) for _ in range(self._rng.poisson(flagged * traffic))]
-        scored = [volume(next(self._ids), self.now, int(10_000 * traffic), **regime)] if traffic else []
+        scored = [volume(next(self._ids), self.now, int(10_000 * traffic), **model_config)] if traffic else []
         self.feed(*usual, *scored, *extra)
         self.now += HOUR
         signals = self.detector.signals(self.now + 600)
@@ -58,12 +58,10 @@ def test_a_surge_gives_the_series_the_counts_and_the_leading_reactions(stream):
     }
     assert signals.keys() == {"adr", "adr:ciprofloxacin"}
     signal = signals["adr:ciprofloxacin"]
-    assert (signal.observed, signal.window, signal.replayed, signal.reactions) == (
-        26,
-        "hour",
-        False,
-        {"tendon damage": 25},
-    )
+    assert signal.observed == 26
+    assert signal.window == "hour"
+    assert signal.replayed is False
+    assert signal.reactions == {"tendon damage": 25}
     assert signals["adr"].expected == pytest.approx(4, rel=0.2)
     assert stream.detector.active(stream.now + 600)["adr:ciprofloxacin"] == 26
     assert stream.detector.top_counts(stream.now)[0]["ciprofloxacin"] == 26

@@ -13,10 +13,10 @@ def test_false_alarms_stay_rare_on_overdispersed_series():
     assert 0 < (p_values <= 0.005).mean() < 0.015
 
 
-def test_a_weekly_rhythm_is_expected():
+def test_weekly_seasonality_is_expected():
     counts = np.random.default_rng(0).poisson(np.where(DAYS % 7 == 0, 300, 100))[:, None].astype(float)
-    judged = tail_probability(counts[:-1], counts[-1], VOLUMES, DAYS, [DAYS % 7])
-    assert judged.expected[0] == pytest.approx(300, rel=0.1)
+    result = tail_probability(counts[:-1], counts[-1], VOLUMES, DAYS, [DAYS % 7])
+    assert result.expected[0] == pytest.approx(300, rel=0.1)
 
 
 def test_steady_growth_is_expected():
