@@ -12,8 +12,8 @@ import numpy as np
 
 from monitor.events.decisions import decide
 from monitor.models.bundle import KERAS, Bundle
+from monitor.models.engine import Outputs
 from monitor.tasks import LABELS, TASK_OF, probabilities
-from monitor.text.preprocessor import Preprocessor
 
 
 def plain(given):
@@ -23,7 +23,7 @@ def plain(given):
     from monitor.models.network import load, pad
 
     bundle = Bundle.open(given.model)
-    preprocessor = Preprocessor(bundle.manifest.text)
+    preprocessor = bundle.preprocessor()
     models = [
         (_compiled(load(bundle.folder / (n + KERAS))), bundle.vocabulary(n)) for n in bundle.manifest.networks
     ]
@@ -36,7 +36,9 @@ def plain(given):
     )
     producer = KafkaProducer(bootstrap_servers=given.bootstrap_servers)
     while True:
-        tweets = [json.loads(record.value) for own in consumer.poll(2000, 256).values() for record in own]
+        tweets = [
+            json.loads(record.value) for fetched in consumer.poll(2000, 256).values() for record in fetched
+        ]
         if tweets:
             posts = [preprocessor.tokens(tweet["text"])[:50] or ["_"] for tweet in tweets]
             batches = [pad(posts, vocabulary) for _, vocabulary in models]
@@ -60,7 +62,7 @@ def peer(given):
     from benchmarks.stock import Stock
 
     bundle = Bundle.open(given.model)
-    preprocessor, window = Preprocessor(bundle.manifest.text), bundle.manifest.text.window
+    preprocessor, window = bundle.preprocessor(), bundle.manifest.text.window
     engines = [Stock(given.graphs, name, bundle.vocabulary(name)) for name in bundle.manifest.networks]
     decode = msgspec.json.Decoder(msgspec.defstruct("Tweet", [("id", str | int), ("text", str)])).decode
     common = {"bootstrap.servers": given.bootstrap_servers}
@@ -101,18 +103,20 @@ def ceiling():
     from monitor.models import scorer
 
     scorer._engine = lambda *_: (
-        lambda tokens, lengths: (
+        lambda tokens, lengths: Outputs(
             np.full((len(lengths), 5), -9, np.float32),
             np.zeros((len(tokens), 4), np.float32),
+            np.zeros((len(tokens), 0), np.float32),
         )
     )
     main(["run", *sys.argv[2:]])
 
 
 def _compiled(model):
-    from monitor.models.network import SIGNATURE, tf
+    import tensorflow as tf
 
-    return tf.function(lambda *batch: model(list(batch))[0], input_signature=SIGNATURE)
+    signature = [tf.TensorSpec(layer.shape, tf.int32) for layer in model.inputs]
+    return tf.function(lambda *batch: model(list(batch))[0], input_signature=signature)
 
 
 def _flagged(given, bundle, logits):

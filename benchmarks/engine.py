@@ -1,4 +1,4 @@
-"""The int8 engine alone against stock ONNX Runtime's best setting on the same weights."""
+"""The int8 engine, without its screen, against stock ONNX Runtime's best setting on the same weights."""
 
 import sys
 import tempfile
@@ -11,7 +11,6 @@ from benchmarks import traffic
 from benchmarks.stock import Stock, convert
 from monitor.models.bundle import INT8, Bundle
 from monitor.models.int8.engine import Int8Engine
-from monitor.text.preprocessor import Preprocessor
 from trainer.evaluation.report import table
 
 
@@ -23,14 +22,14 @@ def rates(engines, batches):
             began = time.thread_time()
             run(*batch)
             seconds[name] += time.thread_time() - began
-    return {name: 4 * sum(len(lengths) for _, lengths in batches) / own for name, own in seconds.items()}
+    return {name: 4 * sum(len(lengths) for _, lengths in batches) / spent for name, spent in seconds.items()}
 
 
 def measure(name, texts, folder):
     """A row of the table, and the ratio."""
     bundle = Bundle.open(name)
     convert(bundle, folder)
-    preprocessor, window = Preprocessor(bundle.manifest.text), bundle.manifest.text.window
+    preprocessor, window = bundle.preprocessor(), bundle.manifest.text.window
     posts = [preprocessor.tokens(text)[:window] or ["_"] for text in texts]
     parts = [posts[start : start + 4000] for start in range(0, len(posts), 4000)]
     batches = [
@@ -39,15 +38,15 @@ def measure(name, texts, folder):
     ]
     network = next(iter(bundle.manifest.networks))
     vocabulary = bundle.vocabulary(network)
-    tuned = Int8Engine(bundle.folder / (network + INT8), vocabulary)
+    int8 = Int8Engine(np.load(bundle.folder / (network + INT8)), vocabulary)
     stocks = {
         (precision, rows): Stock(folder, network, vocabulary, precision, rows)
         for precision in ("float32", "int8")
         for rows in (32, 128, 512)
     }
-    assert np.abs(stocks["float32", 128](*batches[0]) - tuned(*batches[0])[0]).mean() < 0.1
-    measured = rates(stocks | {"tuned": tuned}, batches)
-    ours, (best, setting) = measured["tuned"], max((measured[setting], setting) for setting in stocks)
+    assert np.abs(stocks["float32", 128](*batches[0]) - int8(*batches[0])[0]).mean() < 0.1
+    measured = rates(stocks | {"int8": int8}, batches)
+    ours, (best, setting) = measured["int8"], max((measured[setting], setting) for setting in stocks)
     return [
         f"{name}: {network}",
         f"{best:,.0f} ({setting[0]}, {setting[1]} rows)",
@@ -63,5 +62,5 @@ if __name__ == "__main__":
             measure("distilled", tweets, Path(scratch)),
             measure("paper", tweets[:4000], Path(scratch)),
         ]
-    table(["network", "stock, posts per CPU-second", "tuned", "ratio"], [row for row, _ in results])
+    table(["network", "stock, posts per CPU-second", "int8", "ratio"], [row for row, _ in results])
     sys.exit(results[0][1] < 1.5)

@@ -34,15 +34,15 @@ class Stock:
         table = words["known"]
         if self._vocabulary.buckets:
             unknown = np.flatnonzero(ids == 0)
-            described = self._vocabulary.describe([tokens[at] for at in unknown])
-            pieces = described[:, FIRST_PIECE:]
+            features = self._vocabulary.describe([tokens[at] for at in unknown])
+            pieces = features[:, FIRST_PIECE:]
             counts = (pieces > 0).sum(1)
             shares = np.repeat(1 / counts, counts).astype(np.float32)
             means = csr_array(
                 (shares, pieces[pieces > 0], np.r_[0, counts.cumsum()]), (len(unknown), len(words["pieces"]))
             )
             spare = len(table) - len(unknown)
-            table[spare:] = table[0] + described[:, IS_DRUG, None] * words["drug"] + means @ words["pieces"]
+            table[spare:] = table[0] + features[:, IS_DRUG, None] * words["drug"] + means @ words["pieces"]
             ids[unknown] = np.arange(spare, len(table))
         starts, logits = np.cumsum(lengths) - lengths, {}
         for length in np.unique(lengths):
@@ -64,9 +64,9 @@ def convert(bundle, folder):
     for network, tasks in bundle.manifest.networks.items():
         model, vocabulary = load(bundle.folder / (network + KERAS)), bundle.vocabulary(network)
         words = model.get_layer("words")
-        spare = np.zeros((20_000 * bool(vocabulary.buckets), words.own.shape[1]), np.float32)
+        spare = np.zeros((20_000 * bool(vocabulary.buckets), words.whole.shape[1]), np.float32)
         known = np.vstack(
-            [np.array(words.own)[:1], words.vectors(vocabulary.describe(vocabulary.words)), spare]
+            [np.array(words.whole)[:1], words.vectors(vocabulary.describe(vocabulary.words)), spare]
         )
         np.savez(
             folder / f"{network}.npz", known=known, drug=np.array(words.drug), pieces=np.array(words.pieces)
@@ -116,7 +116,7 @@ def _graph(model, tasks):
         logits.append(node("Add", node("ReduceSum", votes, [0], keepdims=0), bias))
     result = helper.make_tensor_value_info(node("Concat", *logits, axis=1), TensorProto.FLOAT, None)
     given = helper.make_tensor_value_info(
-        "x", TensorProto.FLOAT, ["steps", "posts", model.get_layer("words").own.shape[1]]
+        "x", TensorProto.FLOAT, ["steps", "posts", model.get_layer("words").whole.shape[1]]
     )
     graph = helper.make_graph(nodes, "stock", [given], [result], constants)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)

@@ -156,6 +156,7 @@ def teach(
 @click.argument("bundles", metavar="BUNDLE...", nargs=-1, required=True)
 @_labelled
 @_files("timeline", "Posts of an ordinary stream, labelled for drug mentions.")
+@_files("spans", "Posts with marked reactions, and perhaps their codes.")
 @click.option("--engine", type=click.Choice(["tuned", "keras"]), default="tuned", show_default=True)
 @click.option("--precision", type=click.FloatRange(0, 1), help="Show the threshold that reaches this.")
 @click.option("--behaviour", is_flag=True, help="Also run the behavioural tests.")
@@ -163,6 +164,7 @@ def teach(
 def evaluate(
     bundles: tuple[str, ...],
     timeline: tuple[Path, ...],
+    spans: tuple[Path, ...],
     engine: Any,
     precision: float | None,
     behaviour: bool,
@@ -170,21 +172,34 @@ def evaluate(
     **files: tuple[Path, ...],
 ) -> None:
     """Score bundles side by side. A folder from `teach` counts as one."""
+    from monitor.models.bundle import Bundle
     from monitor.tasks import TASKS
     from trainer.data.readers import read_labelled
     from trainer.evaluation import report
     from trainer.evaluation.predictor import Predictor
 
-    labelled = read_labelled({task: files[task] for task in TASKS}, files["reviewed"])
-    if not (labelled or timeline or behaviour):
-        raise FatalError("nothing to evaluate on; give labelled files, --timeline or --behaviour")
-    judges = [Predictor.open(bundle, engine) for bundle in bundles]
-    if labelled:
-        report.accuracy(judges, labelled, precision, plots)
-    if timeline:
-        report.stream(judges, read_labelled({"drug": timeline}))
+    sets = [(path.name, read_labelled({task: [path]})) for task in TASKS for path in files[task]]
+    sets += [(path.name, read_labelled({}, [path])) for path in files["reviewed"]]
+    timelines = [(path.name, read_labelled({"drug": [path]})) for path in timeline]
+    if not (any(labelled for _, labelled in sets) or timeline or spans or behaviour):
+        raise FatalError("nothing to evaluate on; give labelled files, --spans, --timeline or --behaviour")
+    predictors = {bundle: Predictor.open(bundle, engine) for bundle in bundles}
+    compared = list(predictors.values())
+    if sets:
+        report.accuracy(compared, sets, precision, plots)
+    if spans:
+        report.spans(compared, spans)
+    if timelines:
+        report.stream(compared, timelines)
+        screened = [
+            name
+            for name, one in predictors.items()
+            if one.pipeline and Bundle.open(name).manifest.screen_threshold
+        ]
+        if screened:
+            report.screen(screened, timelines, [text for _, labelled in sets for text in labelled.texts])
     if behaviour:
-        report.behaviour(judges)
+        report.behaviour(compared)
 
 
 @main.command()

@@ -48,7 +48,7 @@ class Shape:
 
 @keras.saving.register_keras_serializable("rxwatch")
 class Words(keras.layers.Layer):  # type: ignore[misc]
-    """A word's vector: one for the whole word, plus one for being a drug name, plus the mean of its pieces'."""
+    """A word's vector: the sum of the whole word's, one for being a drug name, and its pieces' mean."""
 
     def __init__(self, words: int, buckets: int, dimensions: int, **options: object) -> None:
         super().__init__(**options)

@@ -40,7 +40,7 @@ class Scored:
     _best: Ints
     """By post and task, the window that scored highest."""
     _windows: Ints
-    """By window: where its tokens start in `_outputs`, its length, and its first token's index in the post."""
+    """By window: where its tokens start in `_outputs`, its length, and its first token in the post."""
     _long_posts: dict[int, list[int]]
     """The windows of each post that has several."""
 
@@ -59,7 +59,7 @@ class Scored:
         return first, self._outputs.attention[start : start + length, column].tolist()
 
     def tags(self, post: int) -> Floats | None:
-        """Probabilities by token and tag, or None without a tagger. Where windows overlap, the higher counts."""
+        """Probabilities by token and tag, or None without a tagger. Of two windows, the higher counts."""
         if not self._outputs.tags.shape[1]:
             return None
         windows = self._windows[self._long_posts.get(post, [post])].tolist()

@@ -71,9 +71,9 @@ def _seasonality(counts: Doubles, exposure: Doubles, groups: Indices) -> Doubles
     expected = np.bincount(past, mean, size)
     ratio = (np.bincount(past, counts, size) + 1e-9) / (expected + 1e-9)
     within = ((counts - mean * ratio[past]) ** 2 / mean).sum() / max(
-        len(past) - np.count_nonzero(expected), 1
+        len(past) - int(np.count_nonzero(expected)), 1
     )
-    noise = max(float(within), 1) / (expected + 1e-9)
+    noise = np.maximum(within, 1) / (expected + 1e-9)
     seen = expected > 0
     between = max(float(np.average(((ratio - 1) ** 2 - noise)[seen], weights=expected[seen])), 0)
     shrunk: Doubles = np.maximum(1 + (ratio - 1) * between / (between + noise), 0.05)

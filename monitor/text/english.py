@@ -26,9 +26,10 @@ CONTRASTS = frozenset({"but", "while", "whereas", "though", "although", "however
 """Words that open a new clause, so that blame does not reach across them."""
 
 _SYNONYMS = {
-    "not": "no cant cannot couldnt unable inability wont didnt dont havent never without zero lack hardly barely "
-    "difficulty difficult trouble hard poor impossible",
-    "pain": "pains painful ache aches aching achy achey ached hurt hurts hurting sore soreness tender tenderness agony",
+    "not": "no cant cannot couldnt unable inability wont didnt dont havent never without zero lack "
+    "hardly barely difficulty difficult trouble hard poor impossible",
+    "pain": "pains painful ache aches aching achy achey ached hurt hurts hurting sore "
+    "soreness tender tenderness agony",
     "loss": "lose losing lost loosing loose decreased decrease reduced diminished",
     "high": "elevated raised increased increase",
     "swollen": "swelling swelled swell",
@@ -43,9 +44,10 @@ _SYNONYMS = {
 }
 _CANONICAL = {word: canonical for canonical, words in _SYNONYMS.items() for word in words.split()}
 _FILLERS = STOP_WORDS | frozenset(
-    "my me your his her their im ive was were be been being am are have has had get gets got getting feel feels "
-    "felt feeling like very really severe severely extreme extremely mild slight some bit little lot lots much "
-    "terrible horrible awful constant both left right with from as or that make makes made making".split()
+    "my me your his her their im ive was were be been being am are have has had get gets "
+    "got getting feel feels felt feeling like very really severe severely extreme extremely mild slight some "
+    "bit little lot lots much terrible horrible awful constant both left right "
+    "with from as or that make makes made making".split()
 )
 _stem = Stemmer.Stemmer("english", 0).stemWord
 

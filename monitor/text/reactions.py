@@ -64,7 +64,7 @@ class Reactions(PhraseTable[Term]):
     def _by_stems(self) -> dict[str, Term]:
         terms: dict[str, Term] = {}
         for phrase, term in self.entries.items():
-            # An ambiguous word must not make a longer phrase serious: "fit" is no seizure in "clothes don't fit".
+            # An ambiguous word must not make a phrase serious: "nothing fits" is no seizure.
             if not (term.serious and phrase.startswith(AMBIGUOUS)):
                 terms.setdefault(" ".join(sorted(_stems(phrase.removeprefix(AMBIGUOUS).split()))), term)
         return terms

@@ -12,7 +12,7 @@ from monitor.text.preprocessor import EXPRESSIVE, Preprocessor
 
 TABLES = Path(__file__).parent / "tables"
 AMBIGUOUS = "?"
-"""Before a phrase that is also an ordinary word. It names what the tagger marks, and is never searched for."""
+"""Marks a phrase that is also ordinary words. It names what the tagger marks, and is never searched for."""
 SPELLING = Preprocessor(EXPRESSIVE)
 
 

@@ -35,9 +35,10 @@ def test_an_event_says_what_and_why_with_offsets_into_its_masked_text():
 
 
 def test_an_event_is_keyed_by_case_with_cloudevents_headers():
-    (message,) = [own for own in published(TWEET) if own.channel == "adr"]
+    (message,) = [output for output in published(TWEET) if output.channel == "adr"]
     headers = dict(message.headers)
-    assert (message.key, headers["ce_id"].decode()) == (b"twitter:9", json.loads(message.value)["id"])
+    assert message.key == b"twitter:9"
+    assert headers["ce_id"].decode() == json.loads(message.value)["id"]
     assert {"ce_specversion", "ce_source", "ce_type", "content-type"} < headers.keys()
 
 
@@ -70,11 +71,9 @@ def test_without_text_no_words_leave_but_terms_do():
     )
     everything = repr(messages)
     assert {"adr", "dead-letter", "review"} <= {message.channel for message in messages}
-    assert ("quetiapine" in everything, "seroquel" in everything, "nauseous" in everything) == (
-        True,
-        False,
-        False,
-    )
+    assert "quetiapine" in everything
+    assert "seroquel" not in everything
+    assert "nauseous" not in everything
 
 
 def test_copies_share_a_fingerprint():

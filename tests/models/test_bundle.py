@@ -30,7 +30,7 @@ def test_a_changed_byte_is_noticed(folder):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format_version": 2, "novel": 1}, "version 2 .* upgrade rxwatch"),
+        ({"format_version": 3, "novel": 1}, "version 3 .* upgrade rxwatch"),
         ({"networks": {"../shared": ["drug"]}}, "networks"),
         ({"thresholds": {"drug": 0.5}}, "every task needs a threshold"),
     ],

@@ -20,12 +20,26 @@ def bundle(request):
 
 
 def test_the_int8_engine_agrees_with_keras(bundle):
-    tuned, keras = (Scorer.of(bundle, engine)(TEXTS + ODD) for engine in ("tuned", "keras"))
-    assert np.abs(tuned.scores - keras.scores).max() < 0.06
-    flags = [decide(own.scores, bundle.manifest.thresholds) for own in (tuned, keras)]
+    int8, keras = (Scorer.of(bundle, engine)([*TEXTS, *ODD, REACTION]) for engine in ("tuned", "keras"))
+    assert np.abs(int8.scores - keras.scores).max() < 0.06
+    flags = [decide(scored.scores, bundle.manifest.thresholds) for scored in (int8, keras)]
     assert flags[0].sum() > 50
     assert (flags[0] == flags[1]).mean() >= 0.995
-    assert tuned.attention(200, "adr")[1] == pytest.approx(keras.attention(200, "adr")[1], abs=0.03)
+    last = len(int8.scores) - 1
+    assert int8.attention(last, "adr")[1] == pytest.approx(keras.attention(last, "adr")[1], abs=0.03)
+    if bundle.manifest.tagger:
+        assert int8.tags(last).max() > 0.9
+        assert np.abs(int8.tags(last) - keras.tags(last)).max() < 0.06
+
+
+@pytest.mark.parametrize("engine", ["tuned", "keras"])
+def test_an_ordinary_post_leaves_at_the_screen_with_five_scores_unless_a_threshold_is_below_it(engine):
+    bundle = Bundle.open("distilled")
+    screened = Scorer.of(bundle, engine)(["the bus is late"])
+    assert not any(screened.attention(0, "drug")[1])
+    assert 0 < screened.scores.min() <= screened.scores.max() < bundle.manifest.screen_threshold
+    encoded = Scorer.of(bundle, engine, {"adr": 1e-9})(["the bus is late"])
+    assert sum(encoded.attention(0, "drug")[1]) == pytest.approx(1, abs=1e-3)
 
 
 @pytest.mark.parametrize("engine", ["tuned", "keras"])

@@ -32,7 +32,7 @@ def most_common_words(texts: Iterable[str], limit: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Sources:
-    """Raw texts as the files gave them. `ordinary` is everyday talk, and `unlabelled` is talk about health."""
+    """Raw texts. `ordinary` is everyday talk, and `unlabelled` is talk about health."""
 
     labelled: Examples
     ordinary: list[str] = field(default_factory=list)
@@ -59,11 +59,11 @@ class Sources:
     def describe(self) -> str:
         """For the manifest."""
         unlabelled = sum(map(len, self.unlabelled))
-        return f"{len(self.labelled)} labelled posts, {len(self.ordinary)} ordinary posts, {unlabelled} unlabelled posts"
+        return f"{len(self.labelled)} labelled, {len(self.ordinary)} ordinary and {unlabelled} other posts"
 
 
 def term_names() -> tuple[list[str], list[str]]:
-    """The names of the written reaction terms, and of the serious ones among them."""
+    """The written reaction terms, and the serious ones among them."""
     written = tomllib.loads((RESOURCES / "reactions.toml").read_text("utf-8"))
     return [*written["serious"], *written["other"]], list(written["serious"])
 

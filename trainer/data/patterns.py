@@ -61,7 +61,7 @@ def from_patterns(names: Names, preprocessor: Preprocessor, each: int, rng: rand
 
 
 def _unmarked(marked: str) -> tuple[str, list[Span]]:
-    text, spans, opened = "", [], []
+    text, spans, opened = "", list[Span](), list[tuple[str, int]]()
     for piece in _MARK.split(marked):
         if not _MARK.fullmatch(piece):
             text += piece

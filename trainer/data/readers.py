@@ -51,7 +51,7 @@ def read_spans(path: Path) -> dict[str, list[str]]:
 
 def reaction_spans(paths: Iterable[Path]) -> dict[str, list[Span]]:
     """By text in lower case, where its marked phrases stand. Files without a `span` column add nothing."""
-    spans = defaultdict(list)
+    spans: dict[str, list[Span]] = defaultdict(list)
     for path in paths:
         for _, text, fields in _read(path):
             if fields.span:

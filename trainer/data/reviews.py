@@ -1,4 +1,4 @@
-"""Drug reviews with marked reactions, from labelled sentences and a lexicon of patients' phrases, as PsyTAR has."""
+"""Drug reviews with marked reactions, from PsyTAR's labelled sentences and its phrases."""
 
 import random
 import re

@@ -2,13 +2,19 @@
 
 import random
 
-from monitor.tasks import COLUMNS, Task
+import numpy as np
+
+from monitor.events.decisions import decide
+from monitor.models.bundle import Bundle
+from monitor.models.scorer import Scorer
+from monitor.tasks import COLUMNS, TASKS, Task
+from trainer.data.augment import long_posts
 from trainer.data.examples import Examples
 from trainer.evaluation.predictor import Predictor
-from trainer.student.calibration import joined
 
 NATURAL_SHARE = 0.0025
 """Of tweets that name a drug, in the timelines of BioCreative VII."""
+_LONG_POSTS, _LONG_CHARACTERS, _PLANTED = 4000, 4_000_000, 200
 _CLEAR_REACTIONS = [
     "This sertraline is making me so dizzy and nauseous.",
     "Seroquel gave me terrible nightmares and weight gain.",
@@ -18,10 +24,22 @@ _CLEAR_REACTIONS = [
 ]
 
 
-def shares(judge: Predictor, texts: list[str]) -> dict[Task, float]:
+def shares(predictor: Predictor, texts: list[str]) -> dict[Task, float]:
     """The share of texts flagged for each task."""
-    flags = judge.flags(texts)
+    flags = predictor.flags(texts)
     return {task: float(flags[:, columns].any(1).mean()) for task, columns in COLUMNS.items()}
+
+
+def screen_shares(model: str, ordinary: list[str], others: list[str]) -> tuple[float, float]:
+    """The share of ordinary posts that pass a bundle's screen, and the share kept of the flags without it."""
+    bundle = Bundle.open(model)
+    screened, unscreened = Scorer.of(bundle), Scorer.of(bundle, thresholds=dict.fromkeys(TASKS, 0))
+    scored = screened(ordinary + others)
+    passed = np.mean([any(scored.attention(post, "drug")[1]) for post in range(len(ordinary))])
+    kept, wanted = (
+        decide(one.scores, bundle.manifest.thresholds) for one in (scored, unscreened(ordinary + others))
+    )
+    return float(passed), float((kept & wanted).sum() / (wanted.sum() or 1))
 
 
 def split(timeline: Examples) -> tuple[list[str], list[str]]:
@@ -36,13 +54,13 @@ def natural_precision(recall: float, false_rate: float) -> float:
     return right / (right + (1 - NATURAL_SHARE) * false_rate or 1)
 
 
-def by_length(judge: Predictor, ordinary: list[str], characters: int) -> tuple[dict[Task, float], float]:
+def by_length(predictor: Predictor, ordinary: list[str], characters: int) -> tuple[dict[Task, float], float]:
     """For ordinary posts joined to a length: the shares flagged, and of reactions put in, the share found."""
     rng = random.Random(0)
-    posts = joined(ordinary, characters, 4_000_000 // max(characters, 1000), rng)
+    posts = long_posts(ordinary, characters, min(_LONG_POSTS, _LONG_CHARACTERS // characters), rng)
     planted = []
-    for post in posts[:200]:
+    for post in posts[:_PLANTED]:
         words = post.split()
         words.insert(rng.randint(0, len(words)), rng.choice(_CLEAR_REACTIONS))
         planted.append(" ".join(words))
-    return shares(judge, posts), shares(judge, planted)["adr"]
+    return shares(predictor, posts), shares(predictor, planted)["adr"]

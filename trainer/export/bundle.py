@@ -66,7 +66,7 @@ def staged_bundle(
 ) -> Iterator[tuple[Bundle, dict[str, Any]]]:
     """Write beside `out`, let the caller measure it and add to the manifest, and then rename.
 
-    So a reader never sees half a bundle. After a failure the hidden folder stays, since it holds hours of training.
+    So a reader never sees half a bundle. After a failure the hidden folder stays, with the weights.
     """
     folder = Path(tempfile.mkdtemp(prefix=f".{out.name}.", dir=out.parent))
     for name, network in networks.items():

@@ -72,7 +72,7 @@ class Batcher(dict[str, int]):
         )
 
     def plan(self, data: Encoded, size: int, rng: np.random.Generator) -> list[tuple[Rows, int, int]]:
-        """One epoch's batches in random order: their rows, and the height and width that they are padded to."""
+        """One epoch's batches in random order: their rows, and their padded height and width."""
         widths = [*(width for width in _WIDTHS if width < self._window), self._window]
         bucket, batches = np.searchsorted(widths, np.minimum(data.lengths, self._window)), []
         for number, width in enumerate(widths):

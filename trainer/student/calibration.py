@@ -74,7 +74,7 @@ def choose_thresholds(scores: Floats, validation: Examples, ordinary: Floats) ->
 def choose_length_penalties(
     scorer: Scorer, thresholds: dict[Task, float], ordinary: Sequence[str], minimum: float
 ) -> dict[Task, float]:
-    """The least penalty, from `minimum`, at which long posts are flagged at most twice as often as single ones.
+    """The least penalty from `minimum` at which long posts are flagged at most twice as often as short.
 
     `scorer` has no penalties yet.
     """

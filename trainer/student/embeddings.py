@@ -23,7 +23,7 @@ _RIDGE_PENALTY, _RIDGE_ITERATIONS = 0.05, 30
 
 
 def skip_gram(texts: Sequence[str], dimensions: int) -> WordVectors:
-    """fastText's skip-gram on whole words. One thread, because more would make the result depend on timing."""
+    """fastText's skip-gram on whole words. One thread, or the result would depend on timing."""
     import fasttext
 
     say(f"word vectors: skip-gram on {len(texts)} texts")

@@ -47,7 +47,7 @@ class _Objective(keras.Model):  # type: ignore[misc]
     """A network whose output is the loss of a batch."""
 
     def __init__(self, network: keras.Model, tasks: Sequence[Task], batch: int) -> None:
-        super().__init__()
+        super().__init__(name="objective")
         self.network, self.batch = network, batch
         first = self.first = COLUMNS[tasks[0]].start
         self.groups = tuple(slice(COLUMNS[task].start - first, COLUMNS[task].stop - first) for task in tasks)

@@ -13,7 +13,7 @@ _GATES, _DIRECTIONS = 4, 2
 
 
 def warm_start(student: Student, parent: Bundle) -> None:
-    """Copy the parent's weights. New cells keep their random inputs, and feed nothing until they are trained."""
+    """Copy the parent's weights. New cells keep their random inputs, and feed nothing until trained."""
     name, *others = parent.manifest.networks
     old, known, new = load(parent.folder / (name + KERAS)), parent.vocabulary(name), student.model
     if others or known.buckets != student.vocabulary.buckets:

@@ -20,7 +20,7 @@ _MIN_P = 0.005
 
 
 class Generator:
-    """Writes a post to follow a prompt. Nothing says that it keeps to the prompt, so a teacher must score it."""
+    """Generates a post from a prompt. It may stray from it, so a teacher must score it."""
 
     def __init__(self, pretrained: str, checkpoint: Path) -> None:
         self._tokenizer = load(AutoTokenizer, pretrained)

@@ -30,7 +30,7 @@ class _Input(NamedTuple):
 
 
 class Teacher:
-    """It reads the student's tokens. The tasks are read from the mean of its states, and the tags from each."""
+    """It reads the student's tokens. Tasks are read from its mean state, and tags from each state."""
 
     def __init__(self, pretrained: str, checkpoint: Path, seed: int) -> None:
         torch.manual_seed(seed)

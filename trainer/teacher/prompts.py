@@ -69,7 +69,7 @@ class Prompts:
         self._drugs = Counter(prompt.drug for prompt in self.prompts if prompt.drug)
 
     def draw(self, count: int, rng: random.Random) -> list[str]:
-        """Prompts of real posts, half of them with another drug, so that the rarer drugs are written about."""
+        """Prompts of real posts, half of them with another drug, so that rare drugs are covered."""
         prompts = rng.choices(self.prompts, self._weights, k=count)
         if self._drugs:
             others = rng.choices(list(self._drugs), [math.sqrt(n) for n in self._drugs.values()], k=count)

@@ -60,7 +60,7 @@ def reaction_table(
 
 
 def _written_terms(written: dict[str, Any], ontology: Ontology) -> dict[str, Term]:
-    table = {}
+    table: dict[str, Term] = {}
     for section in ("serious", "other"):
         for name, listed in written[section].items():
             phrases = [name, *filter(None, listed.split("|"))]

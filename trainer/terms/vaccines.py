@@ -24,8 +24,8 @@ _VERBS = ["vaccinated", "vaxxed", "jabbed", "immunized", "immunised", "boosted"]
 
 
 def vaccine_names(vaccines: Mapping[str, Mapping[str, Sequence[str]]]) -> dict[str, Ingredients]:
-    """Brands, "flu jab" and "vaccinated against measles". A bare disease, as in "flu and covid shots", is ambiguous."""
-    names = {}
+    """Brands, "flu jab" and "vaccinated against measles". A bare disease is ambiguous."""
+    names: dict[str, Ingredients] = {}
     nouns = [*_NOUNS, *(noun + "s" for noun in _NOUNS)]
     for meaning, words in vaccines.items():
         diseases = words["diseases"]
