@@ -1,4 +1,4 @@
-"""The long fault run. Exits 1 if any event was lost or duplicated."""
+"""The long fault run. Exits 1 if any event was lost or duplicated, or an outage leaked resources."""
 
 import argparse
 import sys
@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from statistics import median
 
+from tests.rig import log_faults
 from tests.rig.broker import Kafka
 from tests.rig.client import Site
 from tests.rig.daemon import until
@@ -33,11 +34,15 @@ def main():
     parser.add_argument(
         "--brokers", type=int, choices=[1, 3], default=1, help="with 3, every fault is a lost leader"
     )
+    parser.add_argument("--outage", type=int, default=20 * 60, help="seconds of the one long outage")
     given = parser.parse_args()
     kinds = (
         [lose_leader]
         if given.brokers > 1
-        else [Trial.sigkill] * 5 + [Trial.scale] * 3 + [Trial.pause, Trial.restart_broker]
+        else [Trial.sigkill] * 2
+        + [Trial.kill_in_transaction] * 3
+        + [Trial.scale] * 3
+        + [Trial.pause, Trial.restart_broker]
     )
     periods, done = defaultdict(list), 0
     with Kafka(given.brokers) as kafka, Trial(Site(kafka, 6), given.rate) as trial:
@@ -49,8 +54,13 @@ def main():
             periods[fault.__name__].append(range(began, int(time.time())))
             done += 1
             print(f"{done}: {fault.__name__}, {trial.sent:,} posts so far", file=sys.stderr)
-        errors = trial.errors()
-    print(f"{trial.sent:,} posts\n")
+        leaked = trial.outage(given.outage).max(0) if given.brokers == 1 else (0, 0)
+        errors = dict(zip(["live reader", "reader afterwards"], trial.errors(), strict=True))
+    with Kafka(3) as kafka:
+        errors["recreated topic"] = log_faults.recreate_topic(kafka)
+        errors["unclean election, worker paused"] = log_faults.unclean_election(kafka, restart=False)
+        errors["unclean election, worker down"] = log_faults.unclean_election(kafka, restart=True)
+    print(f"{trial.sent:,} posts; the outage leaked {leaked[0]} threads and {leaked[1]} descriptors\n")
     stalls = {
         name: [max(trial.delays.get(second, 0) for second in period) for period in fault_periods]
         for name, fault_periods in periods.items()
@@ -62,11 +72,8 @@ def main():
             for name, seconds in stalls.items()
         ],
     )
-    table(
-        ["reader", "events", "lost", "duplicated"],
-        [[name, *counts] for name, counts in zip(["live", "afterwards"], errors, strict=True)],
-    )
-    return int(any(lost or duplicated for _, lost, duplicated in errors))
+    table(["run", "events", "lost", "duplicated"], [[name, *counts] for name, counts in errors.items()])
+    return int(max(leaked) > 2 or any(lost or duplicated for _, lost, duplicated in errors.values()))
 
 
 if __name__ == "__main__":

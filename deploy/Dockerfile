@@ -7,11 +7,11 @@ COPY pyproject.toml README.md LICENSE ./
 COPY monitor monitor
 COPY trainer trainer
 RUN /opt/rxwatch/bin/pip install --no-cache-dir --no-deps .
+RUN cd / && /opt/rxwatch/bin/python -m monitor.models.int8.precompile
 
 FROM python:3.14.11-slim-trixie
 COPY --from=build /opt/rxwatch /opt/rxwatch
-# The engine's kernels are compiled for the CPU at first start and kept here.
-ENV PATH=/opt/rxwatch/bin:$PATH NUMBA_CACHE_DIR=/tmp/numba RXWATCH_METRICS_HOST=0.0.0.0 RXWATCH_METRICS_PORT=9464
+ENV PATH=/opt/rxwatch/bin:$PATH RXWATCH_METRICS_HOST=0.0.0.0 RXWATCH_METRICS_PORT=9464
 USER 10001:10001
 EXPOSE 9464
 HEALTHCHECK --interval=15s --start-period=30s \

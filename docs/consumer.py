@@ -18,5 +18,6 @@ for record in consumer:
     if record.topic.endswith(".retractions"):
         print(event["case"], "is", event["reason"], flush=True)
     else:
-        ingredients = [name for drug in event["drugs"] for name in drug["ingredients"]]
-        print(event["case"], ingredients, [reaction["term"] for reaction in event["reactions"]], flush=True)
+        # Events from 0.1.0 do not say which ingredients are blamed.
+        blame = {reaction["term"]: reaction.get("ingredients", []) for reaction in event["reactions"]}
+        print(event["case"], blame, flush=True)

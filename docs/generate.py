@@ -33,7 +33,9 @@ def settings():
                 choices = Settings.model_json_schema()["properties"][name].get("enum")
                 about = field.description + " A secret." * is_secret(field)
                 about += f" One of {', '.join(f'`{choice}`' for choice in choices)}." if choices else ""
-                default = "" if field.default is None else f"`{json.dumps(field.default).strip(chr(34))}`"
+                default = (
+                    "" if field.default in (None, "") else f"`{json.dumps(field.default).strip(chr(34))}`"
+                )
                 lines.append(f"| `{name}` | {default} | {about} |")
     return "\n".join(lines) + "\n"
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.events.composer import Composer, retraction
 from monitor.events.decisions import Flags, decide
-from monitor.events.output import OutputRecord, dead_letter, output_record
+from monitor.events.output import OutputRecord, dead_letter, output_record, post_record
 from monitor.events.schema import Event
 from monitor.models.bundle import Bundle
 from monitor.models.scorer import Scored, Scorer
@@ -69,24 +69,18 @@ class Pipeline:
         for row, flagged in labels.items():
             yield (row, list(self._composer.events(origins[row], posts[row], flagged, batch.scored, row)))
 
-    def outputs(self, batch: ScoredBatch, dead_letter_bytes: int) -> list[OutputRecord]:
+    def outputs(self, batch: ScoredBatch) -> list[OutputRecord]:
         """All that a batch publishes."""
         parsed = batch.parsed
-        max_bytes = dead_letter_bytes if self._settings.include_text else 0
-        retractions = [retraction(record, deletion) for record, deletion in parsed.deletions]
+        retractions = (retraction(record, deletion) for record, deletion in parsed.deletions)
         outputs = [output_record("retractions", event.case, event) for event in retractions]
-        outputs += [
-            output_record(event.task, event.case, event)
-            for _, events in self.events(batch)
-            for event in events
-        ]
-        outputs += [dead_letter(record, errors, max_bytes) for record, errors in parsed.errors]
+        outputs += [post_record(event.task, event) for _, events in self.events(batch) for event in events]
+        outputs += [dead_letter(record, errors) for record, errors in parsed.errors]
         if self._settings.review_share:
             for row in np.flatnonzero(~batch.flags.any(1)).tolist():
                 if sample := self._composer.sample(parsed.origins[row], parsed.posts[row], batch.scored, row):
-                    outputs.append(output_record("review", sample.case, sample))
+                    outputs.append(post_record("review", sample))
         if parsed.posts:
-            outputs.append(
-                output_record("volume", None, self._composer.volume(parsed.origins[0], parsed.posts))
-            )
+            volumes = self._composer.volumes(parsed.origins[0], parsed.posts)
+            outputs += [output_record("volume", None, volume) for volume in volumes]
         return outputs

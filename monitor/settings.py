@@ -8,12 +8,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, override
 
-from pydantic import AfterValidator, Field, FilePath, SecretStr, ValidationError, model_validator
+from pydantic import AfterValidator, Field, FilePath, HttpUrl, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from monitor.errors import FatalError
 
 PREFIX = "RXWATCH_"
+_LOOPBACK = ("127.0.0.1", "[::1]", "localhost")
 Area = Literal["config", "kafka", "topics", "worker", "pipeline", "events", "signals", "telemetry"]
 Secret = Literal["sasl_password", "tls_key_password", "pseudonym_secret"]
 TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,230}$")]
@@ -37,6 +38,16 @@ class _ConfigFile(InitSettingsSource):
         except (OSError, ValueError) as error:
             raise FatalError(f"{file}: {error}") from error
         return {_require_known(key.replace("-", "_"), f"{file}: {key}"): table[key] for key in table}
+
+
+class _Credentials(InitSettingsSource):
+    """Files that systemd's `LoadCredential` passes on: `rxwatch_tls_key` stands for `tls_key_file`."""
+
+    @override
+    def __call__(self) -> dict[str, Any]:
+        folder, prefix = os.environ.get("CREDENTIALS_DIRECTORY"), PREFIX.lower()
+        files = Path(folder).glob(f"{prefix}*") if folder else ()
+        return {_require_known(f"{file.name.removeprefix(prefix)}_file", str(file)): file for file in files}
 
 
 def _require_known(name: str, as_written: str) -> str:
@@ -72,12 +83,26 @@ class Settings(BaseSettings):
     tls_key_password: SecretStr | None = _setting("kafka", None, "The password of that key.")
     tls_key_password_file: FilePath | None = _setting("kafka", None, "A file that holds tls_key_password.")
     tls_check_hostname: bool = _setting("kafka", True, "Verify the host name in the broker's certificate.")
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = _setting(
-        "kafka", "SCRAM-SHA-512", "SASL mechanism."
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"] = (
+        _setting("kafka", "SCRAM-SHA-512", "SASL mechanism.")
     )
-    sasl_username: str | None = _setting("kafka", None, "SASL user name.")
-    sasl_password: SecretStr | None = _setting("kafka", None, "SASL password.")
+    sasl_username: str | None = _setting("kafka", None, "SASL user name, or the OAuth client id.")
+    sasl_password: SecretStr | None = _setting("kafka", None, "SASL password, or the OAuth client secret.")
     sasl_password_file: FilePath | None = _setting("kafka", None, "A file that holds sasl_password.")
+    oauth_token_url: HttpUrl | None = _setting(
+        "kafka", None, "For OAUTHBEARER: the token endpoint, asked by client credentials."
+    )
+    oauth_scope: str | None = _setting("kafka", None, "The scope to ask that endpoint for.")
+    oauth_extensions: str = _setting(
+        "kafka",
+        "",
+        "SASL extensions, as name=value with commas between.",
+        pattern=r"^([A-Za-z]+=[^,\s]+(,|$))*$",
+    )
+    request_timeout_seconds: int = _setting(
+        "kafka", 10, "Timeout of a request to a broker, and of a transaction.", ge=5, le=120
+    )
+    max_request_bytes: int = _setting("kafka", 17 * 2**20, "Maximum size of a produce request.", ge=1_000_000)
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = _setting(
         "kafka", "none", "Compression codec for output topics."
     )
@@ -85,6 +110,14 @@ class Settings(BaseSettings):
     input_topic: TopicName = _setting("topics", "tweets.raw", "The topic of raw posts.")
     topic_prefix: TopicName = _setting(
         "topics", "health", "Output topics are PREFIX.drug, PREFIX.adr and so on."
+    )
+    max_retention_days: int = _setting(
+        "topics", 97, "Caps the retention of the topics that rxwatch creates.", ge=1
+    )
+    daily_segments: bool = _setting(
+        "topics",
+        True,
+        "Set segment.ms on those topics, so that a quiet one keeps nothing past its retention.",
     )
 
     group: str = _setting(
@@ -99,7 +132,7 @@ class Settings(BaseSettings):
     batch_records: int = _setting("worker", 4000, "Maximum records in a batch.", ge=1)
     batch_wait_ms: int = _setting("worker", 50, "How long a batch waits to fill.", ge=1, le=5000)
     stall_seconds: float = _setting(
-        "worker", 60, "Time without progress, with the broker up, that fails /healthz.", gt=0
+        "telemetry", 60, "Time without progress, with the broker up, that fails /healthz.", gt=0
     )
 
     model: str = _setting("pipeline", "distilled", "distilled, paper, or a bundle's folder.")
@@ -119,9 +152,7 @@ class Settings(BaseSettings):
         "pipeline", None, "A table of term and code, to publish in place of the HPO ids."
     )
     include_reposts: bool = _setting("pipeline", False, "Score retweets, boosts and crossposts too.")
-    include_text: bool = _setting(
-        "pipeline", True, "Turn off to publish no words of any post, and no bytes in dead letters."
-    )
+    include_text: bool = _setting("pipeline", True, "Turn off to publish no words of any post.")
 
     include_country: bool = _setting("events", False, "Publish the country that the platform gives.")
     pseudonym_secret: SecretStr | None = _setting(
@@ -170,7 +201,7 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, _ConfigFile(settings_cls, {})
+        return init_settings, env_settings, _ConfigFile(settings_cls, {}), _Credentials(settings_cls, {})
 
     def secret(self, name: Secret) -> str | None:
         """A secret from its file if one is named, or else as it was given."""
@@ -189,10 +220,17 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.security_protocol.startswith("SASL") != bool(self.sasl_username):
+        iam, oauth = self.sasl_mechanism == "AWS_MSK_IAM", self.sasl_mechanism == "OAUTHBEARER"
+        if iam and self.security_protocol != "SASL_SSL":
+            raise ValueError("AWS_MSK_IAM needs a security_protocol of SASL_SSL")
+        if not iam and self.security_protocol.startswith("SASL") != bool(self.sasl_username):
             raise ValueError(
                 "sasl_username and a security_protocol of SASL_SSL or SASL_PLAINTEXT go together"
             )
+        if oauth != bool(self.oauth_token_url):
+            raise ValueError("oauth_token_url and a sasl_mechanism of OAUTHBEARER go together")
+        if (url := self.oauth_token_url) and url.scheme != "https" and url.host not in _LOOPBACK:
+            raise ValueError("oauth_token_url must be https, or the client secret would travel in the clear")
         if self.sasl_username and not self.secret("sasl_password"):
             raise ValueError(f"sasl_username needs {PREFIX}SASL_PASSWORD or sasl_password_file")
         if (self.tls_ca_file or self.tls_cert_file) and not self.security_protocol.endswith("SSL"):

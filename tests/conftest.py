@@ -8,7 +8,7 @@ from tests.rig.client import Site
 
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("seeded")
-for variable in [name for name in os.environ if name.startswith("RXWATCH_")]:
+for variable in [name for name in os.environ if name.startswith(("RXWATCH_", "AWS_"))]:
     del os.environ[variable]
 
 

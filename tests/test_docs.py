@@ -65,4 +65,4 @@ def test_real_events_fit_the_asyncapi_document_and_the_example_reads_them(site):
     ) as example:
         line = next(line for line in example.stdout if line.startswith("plain:1 "))
         example.kill()
-    assert line == "plain:1 ['quetiapine'] ['dizziness', 'nausea']\n"
+    assert line == "plain:1 {'dizziness': ['quetiapine'], 'nausea': ['quetiapine']}\n"

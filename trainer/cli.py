@@ -71,7 +71,10 @@ def main() -> None:
 @_texts
 @click.option("--recipe", type=click.Choice(["distilled", "paper"]), help="[default: distilled]")
 @click.option(
-    "--teacher", type=_FOLDER, multiple=True, help="A folder from `teach`, to distil from. Repeatable."
+    "--teacher",
+    type=_FOLDER,
+    multiple=True,
+    help="A folder from `teach` or a bundle, to distil from. Repeatable.",
 )
 @click.option("--vectors", type=_FILE, help="GloVe text file, in place of pretraining.")
 @click.option(

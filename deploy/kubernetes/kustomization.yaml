@@ -8,18 +8,11 @@ images:
 configMapGenerator:
   - name: rxwatch
     literals:
-      - RXWATCH_BOOTSTRAP_SERVERS=kafka:9092
+      # A full name, since KEDA looks it up from its own namespace.
+      - RXWATCH_BOOTSTRAP_SERVERS=kafka.default.svc.cluster.local:9092
       - RXWATCH_INPUT_TOPIC=tweets.raw
       - RXWATCH_GROUP=rxwatch
 
 # Both kinds of pod get the same container, with settings from the ConfigMap and the Secret.
 patches:
   - { path: pod.yaml, target: { kind: Deployment } }
-
-replacements:
-  - source: { kind: ConfigMap, fieldPath: data.RXWATCH_BOOTSTRAP_SERVERS }
-    targets: [{ select: { kind: ScaledObject }, fieldPaths: [spec.triggers.0.metadata.bootstrapServers] }]
-  - source: { kind: ConfigMap, fieldPath: data.RXWATCH_INPUT_TOPIC }
-    targets: [{ select: { kind: ScaledObject }, fieldPaths: [spec.triggers.0.metadata.topic] }]
-  - source: { kind: ConfigMap, fieldPath: data.RXWATCH_GROUP }
-    targets: [{ select: { kind: ScaledObject }, fieldPaths: [spec.triggers.0.metadata.consumerGroup] }]

@@ -9,9 +9,10 @@ spec:
   triggers:
     - type: kafka
       metadata:
-        bootstrapServers: from-the-configmap
-        topic: from-the-configmap
-        consumerGroup: from-the-configmap
+        # KEDA reads these from the workers' own environment, so it follows any overlay.
+        bootstrapServersFromEnv: RXWATCH_BOOTSTRAP_SERVERS
+        topicFromEnv: RXWATCH_INPUT_TOPIC
+        consumerGroupFromEnv: RXWATCH_GROUP
         offsetResetPolicy: earliest
         # About half a minute of one worker's work. It clears less before a new pod could start.
         lagThreshold: "500000"

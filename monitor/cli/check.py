@@ -51,7 +51,10 @@ def _kafka(cluster: Cluster) -> Iterator[Finding]:
     for name, channel in outputs.items():
         if name in found:
             yield _retention(
-                name, found[name], topics.RETENTION_DAYS[channel], short=channel == "dead-letter"
+                name,
+                found[name],
+                min(topics.RETENTION_DAYS[channel], settings.max_retention_days),
+                short=channel == "dead-letter",
             )
     if settings.delivery == "exactly-once":
         preflight.try_transactions(cluster)

@@ -3,14 +3,15 @@
 import os
 import select
 import stat
-import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 import msgspec
 
+from monitor.cli.output import standard_output
 from monitor.errors import FatalError
+from monitor.events.printable import printable, printable_json
 from monitor.files.reader import read_rows
 from monitor.files.row import Row
 from monitor.pipeline import Pipeline, ScoredBatch
@@ -28,17 +29,23 @@ def classify_file(settings: Settings, file: str) -> int:
         import_numba_without_blas()
         pipeline = Pipeline(settings)
         pipeline.warm_up()
+    with standard_output() as output:
+        return _classify(pipeline, file, settings.batch_records, output)
+
+
+def _classify(pipeline: Pipeline, file: str, batch_records: int, output: BinaryIO) -> int:
     status = done = 0
-    for rows in _batches(file, settings.batch_records):
+    for rows in _batches(file, batch_records):
         records = [Record("", 0, done + n, 0, None, row.payload) for n, row in enumerate(rows, 1)]
         errors = [(row.line, row.error) for row in rows if row.error]
         for parsed in pipeline.parse(records):
-            sys.stdout.buffer.write(_encode_lines(_results(pipeline, pipeline.score(parsed))))
+            lines = _encode_lines(_results(pipeline, pipeline.score(parsed)))
+            output.write(printable_json(lines) if output.isatty() else lines)
             for record, parse_errors in parsed.errors:
                 errors += [(rows[record.offset - done - 1].line, error.detail) for error in parse_errors]
-        sys.stdout.buffer.flush()
+        output.flush()
         for line, error in sorted(errors):
-            click.echo(f"{file}: line {line}: {error}", err=True)
+            click.echo(f"{file}: line {line}: {printable(error)}", err=True)
         status, done = status or int(bool(errors)), done + len(rows)
     return status
 

@@ -1,6 +1,5 @@
 """`rxwatch export`."""
 
-import sys
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import chain
@@ -9,7 +8,7 @@ from typing import cast
 
 import click
 
-from monitor.errors import FatalError
+from monitor.cli.output import new_file, require_absent, standard_output
 from monitor.events.ledger import Ledger
 from monitor.events.output import Channel
 from monitor.events.review import Rows, in_order, rows_of, write_sheet
@@ -32,8 +31,8 @@ def export_events(
     other_tasks: bool,
 ) -> None:
     """Read to the newest event, since a retraction can come at any time after its post."""
-    if output and output.exists():
-        raise FatalError(f"{output} exists and may hold a reviewer's work; choose another name")
+    if output:
+        require_absent(output)
     wanted = cast("Sequence[Task]", tasks)
     channels: list[Channel] = [*(TASKS if other_tasks else wanted), "review", "retractions"]
     start = max(since.timestamp() - _CLOCK_SKEW, 0) if since else 0
@@ -50,9 +49,6 @@ def export_events(
                         asked = [event.task] if isinstance(event, Event) and not other_tasks else wanted
                         ledger.add(event, rows_of(event, asked))
     rows = in_order(chain.from_iterable(ledger))
-    try:
-        with output.open("xb") if output else sys.stdout.buffer as sheet:
-            write_sheet(rows, sheet)
-    except OSError as error:
-        raise FatalError(f"{output or 'standard output'}: {error.strerror}") from error
+    with new_file(output) if output else standard_output() as sheet:
+        write_sheet(rows, sheet)
     click.echo(f"exported {len(rows)} rows", err=True)

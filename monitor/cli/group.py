@@ -6,11 +6,17 @@ import click
 
 from monitor.errors import FatalError, RetriableError
 
-_EXTRAS = {"torch": "teach", "transformers": "teach", "tensorflow": "keras", "keras": "keras"}
+_EXTRAS = {
+    "botocore": "aws",
+    "torch": "teach",
+    "transformers": "teach",
+    "tensorflow": "keras",
+    "keras": "keras",
+}
 
 
 class Commands(click.Group):
-    """Shows a `FatalError` as one line, and names the extra that holds a missing library."""
+    """Shows a `FatalError` or an `OSError` as one line, and names the extra of a missing library."""
 
     def __init__(self, *arguments: Any, extra: str = "", **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -23,6 +29,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (FatalError, RetriableError) as error:
             raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly, as `head` expects.
+        except OSError as error:
+            raise click.ClickException(f"{error.filename or 'output'}: {error.strerror or error}") from error
         except ModuleNotFoundError as error:
             extra = _EXTRAS.get(error.name or "", self._extra)
             if not extra:

@@ -17,7 +17,7 @@ _TASKS = ["drug", "intake", "adr", "vaccination"]
 @click.group(cls=Commands)
 @click.version_option(package_name="rxwatch")
 def main() -> None:
-    """Watch social media for drug mentions, intake, adverse reactions and flu vaccination."""
+    """Watch social media for drug mentions, intake, adverse reactions and vaccination."""
     # A worker uses one core. These libraries would otherwise start a thread on each.
     for variable in ("OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
         os.environ.setdefault(variable, "1")
@@ -124,6 +124,25 @@ def export(
     from monitor.cli.export import export_events
 
     export_events(settings, since, until, tasks or _TASKS, output, other_tasks=other_tasks)
+
+
+@main.command("dead-letters")
+@click.argument("positions", metavar="[PARTITION:OFFSET]...", nargs=-1)
+@click.option("--since", type=TIMESTAMP, help="Those from this time, such as 2027-01-31 or 2h.")
+@click.option("--records", is_flag=True, help="Print their records from the input topic, one a line.")
+@with_settings("kafka", "topics")
+def dead_letters(
+    settings: Settings, positions: tuple[str, ...], since: datetime | None, records: bool
+) -> None:
+    """List the records that could not be read, or print those at some positions.
+
+    A record may hold a private post.
+    """
+    from monitor.cli.dead_letters import show_dead_letters
+
+    raise SystemExit(
+        show_dead_letters(settings, positions, since.timestamp() if since else 0, records=records)
+    )
 
 
 @main.command()

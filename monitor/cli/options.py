@@ -54,7 +54,7 @@ def _option(name: str, field: FieldInfo) -> Callable[[Command], Command]:
         about = f"{field.description} [default: {'on' if field.default else 'off'}]"
         return click.option(f"--{flag}/--no-{flag}", default=None, help=about)
     about = field.description or ""
-    about += "" if field.default is None else f" [default: {field.default}]"
+    about += "" if field.default in (None, "") else f" [default: {field.default}]"
     choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else None
     kind = "FILE" if name.endswith("_file") or name in ("terms", "codes", "config") else "VALUE"
     return click.option(

@@ -21,7 +21,7 @@ def publish_file(settings: Settings, file: str) -> int:
         try:
             for line, payload, error in chain(first, rows):
                 if len(payload) > publisher.max_bytes:
-                    error = f"{len(payload)} bytes is more than the topic's max.message.bytes allows"
+                    error = f"{len(payload)} bytes is more than max.message.bytes or max_request_bytes allows"
                 if error:
                     refused += 1
                     click.echo(f"{file}: line {line}: {error}", err=True)

@@ -7,7 +7,7 @@ from typing import Any, override
 import confluent_kafka
 from kafka import KafkaConsumer
 
-from monitor.kafka.cluster import Client, Cluster
+from monitor.kafka.cluster import Client, Cluster, TopicWatch
 from monitor.kafka.topics import Topic
 from monitor.settings import Settings
 
@@ -28,11 +28,18 @@ class EmbeddedCluster(Cluster):
         return self.describe_topics(retention_days)
 
     @override
-    def connect(self, kind: Any, options: dict[str, object]) -> Client:
+    @contextmanager
+    def topic_watch(self) -> Iterator[TopicWatch]:
+        yield self.describe_topics
+
+    @override
+    @contextmanager
+    def connect(self, kind: Any, options: dict[str, object]) -> Iterator[Client]:
         options |= {"api_version": (2, 3), "allow_auto_create_topics": True}
         if kind is KafkaConsumer:
             options["isolation_level"] = "read_uncommitted"
-        return super().connect(kind, options)
+        with super().connect(kind, options) as client:
+            yield client
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import batched
 
 from monitor.events import identity
 from monitor.events.codes import read_codes
@@ -19,6 +20,8 @@ from monitor.text.drugs import Drugs
 from monitor.text.masking import mask
 from monitor.text.preprocessor import Preprocessor
 from monitor.text.reactions import Reactions
+
+_MAX_VOLUME_HOURS = 2000
 
 
 class Composer:
@@ -82,18 +85,19 @@ class Composer:
             source=source_of(record),
         )
 
-    def volume(self, first: Record, posts: Sequence[Post]) -> Volume:
-        """The number of posts by the hour in which they were written."""
-        hours = Counter([(post.created or 0) // 3600 for post in posts])
-        return Volume(
-            id=identity.digest(self._settings.group, position(first), len(posts)),
-            model=self._model,
-            thresholds=self._thresholds,
-            hours=[
-                HourlyCount(hour=datetime.fromtimestamp(hour * 3600, UTC), scored=n)
-                for hour, n in sorted(hours.items())
-            ],
-        )
+    def volumes(self, first: Record, posts: Sequence[Post]) -> Iterator[Volume]:
+        """The number of posts by the hour in which they were written, in parts that any topic takes."""
+        counts = Counter([(post.created or 0) // 3600 for post in posts])
+        for part, hours in enumerate(batched(sorted(counts), _MAX_VOLUME_HOURS, strict=False)):
+            yield Volume(
+                id=identity.digest(self._settings.group, position(first), len(posts), part),
+                model=self._model,
+                thresholds=self._thresholds,
+                hours=[
+                    HourlyCount(hour=datetime.fromtimestamp(hour * 3600, UTC), scored=counts[hour])
+                    for hour in hours
+                ],
+            )
 
     def _view(self, post: Post, masked: str) -> PostView:
         return PostView(

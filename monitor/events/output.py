@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple, get_args
 
 from monitor.events.schema import Event, Published, Retraction, Sample, Signal, Source, Summary, Volume
-from monitor.posts.direct_messages import may_be_private
 from monitor.posts.post import ParseError
 from monitor.posts.record import Record, position
 from monitor.tasks import TASKS
@@ -30,10 +29,10 @@ SCHEMAS: dict[Channel, type[Published]] = {
     "signals": Signal,
     "summaries": Summary,
 }
+_MAX_VALUE_BYTES = 990_000
 _HEADERS = {
     channel: [
         ("ce_specversion", b"1.0"),
-        ("ce_source", b"urn:rxwatch"),
         ("ce_type", f"rxwatch.{channel}.v1".encode()),
         ("content-type", b"application/json" if channel in SCHEMAS else b"application/octet-stream"),
     ]
@@ -42,7 +41,7 @@ _HEADERS = {
 
 
 class OutputRecord(NamedTuple):
-    """An output record, with CloudEvents headers in binary mode."""
+    """An output record, with CloudEvents headers in binary mode. `Delivery` adds `ce_source`."""
 
     channel: Channel
     key: bytes | None
@@ -58,16 +57,27 @@ def output_record(channel: Channel, key: str | None, value: Published) -> Output
     )
 
 
+def post_record(channel: Channel, value: Sample) -> OutputRecord:
+    """The record for an event or a sample. One that a broker would refuse goes without its words and tags."""
+    record = output_record(channel, value.case, value)
+    if len(record.value) <= _MAX_VALUE_BYTES:
+        return record
+    spans = {
+        name: [span.model_copy(update={"text": None}) for span in getattr(value, name)]
+        for name in ("drugs", "reactions", "evidence")
+        if isinstance(value, Event)
+    }
+    post = value.post.model_copy(update={"text": None, "tags": ()})
+    return output_record(channel, value.case, value.model_copy(update={"post": post, **spans}))
+
+
 def source_of(record: Record) -> Source:
     """Where a record came from."""
     return Source(topic=record.topic, partition=record.partition, offset=record.offset)
 
 
-def dead_letter(record: Record, errors: list[ParseError], max_bytes: int) -> OutputRecord:
-    """The record's own bytes, truncated to `max_bytes`, with the cause in the headers."""
-    value = record.value or b""
-    max_bytes = 0 if may_be_private(value) else max_bytes
-    key = record.key if max_bytes and len(record.key or b"") < 512 else None
+def dead_letter(record: Record, errors: list[ParseError]) -> OutputRecord:
+    """The cause and the position, in headers. Nothing of the record, which may hold a private post."""
     details = {
         "ce_id": position(record),
         "reason": errors[0].reason,
@@ -75,8 +85,8 @@ def dead_letter(record: Record, errors: list[ParseError], max_bytes: int) -> Out
         "source_topic": record.topic,
         "source_partition": record.partition,
         "source_offset": record.offset,
-        "size": len(value),
-        "cut": "true" if len(value) > max_bytes else "false",
+        "size": len(record.value or b""),
+        "cut": "true" if record.value else "false",
     }
     headers = [*_HEADERS["dead-letter"], *((name, str(detail).encode()) for name, detail in details.items())]
-    return OutputRecord("dead-letter", key, value[:max_bytes], headers)
+    return OutputRecord("dead-letter", None, b"", headers)

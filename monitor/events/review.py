@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import IO
 
+from monitor.events.printable import printable
 from monitor.events.schema import Event, Sample
 from monitor.tasks import LABELS, TASK_OF, Task
 
@@ -48,11 +49,14 @@ def in_order(rows: Iterable[tuple[str, ...]]) -> Rows:
 
 
 def write_sheet(rows: Iterable[Sequence[str]], stream: IO[bytes]) -> None:
-    """CSV with a byte-order mark, by which Excel knows UTF-8, and no cell that is a formula."""
+    """CSV with a byte-order mark, by which Excel knows UTF-8, and no formula or escape code in any cell."""
     text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     writer.writerow(COLUMNS)
-    writer.writerows(
-        [f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@") else cell for cell in row] for row in rows
-    )
+    writer.writerows(map(_inert, row) for row in rows)
     text.detach()
+
+
+def _inert(cell: str) -> str:
+    cell = printable(cell, keep="\n\t")
+    return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@") else cell

@@ -1,15 +1,12 @@
 """Events as rows for a person to watch."""
 
-import re
-
 from rich.console import Console
 from rich.text import Text
 
+from monitor.events.printable import printable
 from monitor.events.schema import Event, Published, Retraction, Signal
 
 _COLOURS = {"drug": "cyan", "intake": "green", "adr": "red", "vaccination": "magenta"}
-# Control characters and bidirectional overrides would let a post rewrite the screen.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class Table:
@@ -27,11 +24,11 @@ class Table:
             kind = "replayed signal" if event.replayed else "SIGNAL"
             counts = f"{event.observed} cases in the {event.window}, {event.expected:g} expected"
             line = f"{event.end:%H:%M:%S} {kind:<22}{event.series:<28}{', '.join([counts, *event.reactions])}"
-            self._print(Text(_plain(line), "bold yellow"))
+            self._print(Text(printable(line), "bold yellow"))
         elif isinstance(event, Retraction):
-            self._print(Text(_plain(f"{'':<9}{event.reason:<22}{event.case}"), "dim"))
+            self._print(Text(printable(f"{'':<9}{event.reason:<22}{event.case}"), "dim"))
         else:
-            self._print(Text(_plain(event.model_dump_json())))
+            self._print(Text(printable(event.model_dump_json())))
 
     def _print(self, row: Text) -> None:
         self._console.print(row, no_wrap=True, overflow="ellipsis", soft_wrap=not self._console.is_terminal)
@@ -40,16 +37,12 @@ class Table:
 def _flagged(event: Event) -> Text:
     found = [name for drug in event.drugs for name in drug.ingredients] + [r.term for r in event.reactions]
     names = ", ".join(dict.fromkeys(found))
-    text = Text(_plain(event.post.text or ""))
+    text = Text(printable(event.post.text or ""))
     for word in event.evidence:
         text.stylize("bold underline", word.start, word.end)
     return Text.assemble(
         (f"{event.post.created_at:%H:%M:%S} ", "dim"),
         (f"{event.label:<16}", _COLOURS[event.task]),
-        f"{event.score:<6.2f}{_plain(names if len(names) < 28 else names[:26] + '…'):<28}",
+        f"{event.score:<6.2f}{printable(names if len(names) < 28 else names[:26] + '…'):<28}",
         text,
     )
-
-
-def _plain(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", text)

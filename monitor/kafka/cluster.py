@@ -1,23 +1,23 @@
 """Makes kafka-python's clients, which have no type hints, from the settings."""
 
-import ssl
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.errors import KafkaError, KafkaTimeoutError
 
-from monitor.errors import FatalError
 from monitor.events.output import Channel
 from monitor.kafka import patches, topics
 from monitor.kafka.errors import capture_client_log, translate_errors
-from monitor.posts.parser import MAX_RECORD_BYTES
+from monitor.kafka.security import Security
+from monitor.posts.parser import MAX_RECORD_BYTES, OVERSIZED_BATCH
 from monitor.settings import Settings
 
 Client = Any
-TRANSACTION_TIMEOUT_MS = 10_000
-DELIVERY_SECONDS = 30
+type TopicWatch = Callable[[Iterable[str]], dict[str, topics.Topic]]
+_REQUESTS_A_DELIVERY = 3
+_MAX_DECOMPRESSED_BYTES = 4 * MAX_RECORD_BYTES
 
 
 def flush(producer: Client) -> None:
@@ -27,7 +27,7 @@ def flush(producer: Client) -> None:
     split for a topic that takes only smaller ones. After a leader is lost, its sending thread can
     sleep until the batches expire, so each half second a new flush wakes it.
     """
-    for _ in range(2 * DELIVERY_SECONDS):
+    for _ in range(producer.config["delivery_timeout_ms"] // 500):
         try:
             producer.flush(0.5)
         except KafkaTimeoutError:
@@ -37,23 +37,17 @@ def flush(producer: Client) -> None:
         return
 
 
-def offsets_at(consumer: Client, partitions: list[TopicPartition], time: float) -> dict[TopicPartition, int]:
-    """Where to start so as to read what was written from a time on; 0 is the oldest record."""
-    if not time:
-        return dict(consumer.beginning_offsets(partitions))
-    ends = consumer.end_offsets(partitions)
-    found = consumer.offsets_for_times(dict.fromkeys(partitions, int(time * 1000)))
-    return {tp: at.offset if at else ends[tp] for tp, at in found.items()}
-
-
 class Cluster:
     """Each client is a context manager. Opening one blocks for up to 5 s."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings, self._security = settings, Security(settings)
+        self.timeout_ms = 1000 * settings.request_timeout_seconds
         capture_client_log()
         patches.receive_in_bulk()
-        patches.time_out_transactions(TRANSACTION_TIMEOUT_MS + 2000)  # By then the broker has aborted.
+        patches.close_failed_sockets()
+        patches.limit_decompression(_MAX_DECOMPRESSED_BYTES, OVERSIZED_BATCH)
+        patches.time_out_transactions(self.timeout_ms + 2000)  # By then the broker has aborted.
 
     def describe_topics(self, names: Iterable[str]) -> dict[str, topics.Topic]:
         """Those of the topics that exist."""
@@ -65,7 +59,8 @@ class Cluster:
     ) -> dict[str, topics.Topic]:
         """Create the topics that are missing or, with `validate_only`, fail if that could not be done."""
         with self.admin() as admin, translate_errors("creating topics"):
-            return topics.ensure(admin, retention_days, validate_only=validate_only)
+            configs = {name: topics.config_for(days, self.settings) for name, days in retention_days.items()}
+            return topics.ensure(admin, configs, validate_only=validate_only)
 
     def ensure_outputs(self, channels: Iterable[Channel]) -> dict[str, topics.Topic]:
         """Create the output topics that are missing."""
@@ -80,14 +75,16 @@ class Cluster:
             "isolation_level": "read_committed",
             "allow_auto_create_topics": False,
             "auto_offset_reset": "earliest",
+            "request_timeout_ms": max(self.timeout_ms, 30_000),
             "fetch_max_bytes": 6 * 2**20,
         }
-        consumer = self.connect(KafkaConsumer, defaults | options)
-        try:
-            yield consumer
-        finally:
-            with suppress(KafkaError):
-                consumer.close(autocommit=False, timeout_ms=2000)
+        with self.connect(KafkaConsumer, defaults | options) as consumer:
+            patches.limit_poll_bytes(consumer, MAX_RECORD_BYTES)
+            try:
+                yield consumer
+            finally:
+                with suppress(KafkaError):
+                    consumer.close(autocommit=False, timeout_ms=2000)
 
     @contextmanager
     def producer(self, **options: object) -> Iterator[Client]:
@@ -99,61 +96,49 @@ class Cluster:
             "allow_auto_create_topics": False,
             "compression_type": None if compression == "none" else compression,
             "batch_size": 256 * 2**10,
-            "max_request_size": MAX_RECORD_BYTES + 2**16,
-            "request_timeout_ms": TRANSACTION_TIMEOUT_MS,
-            "delivery_timeout_ms": DELIVERY_SECONDS * 1000,
+            "max_request_size": self.settings.max_request_bytes,
+            "request_timeout_ms": self.timeout_ms,
+            "delivery_timeout_ms": _REQUESTS_A_DELIVERY * self.timeout_ms,
             "max_block_ms": 15_000,
             "retry_backoff_ms": 20,
             # The client does not ask for a new leader when the old one refuses connections.
             "metadata_max_age_ms": 3000,
         }
-        producer = self.connect(KafkaProducer, defaults | options)
-        patches.retry_unsent_requests(producer)
-        try:
-            yield producer
-        finally:
-            patches.close_without_flush(producer)
+        with self.connect(KafkaProducer, defaults | options) as producer:
+            patches.retry_unsent_requests(producer)
+            try:
+                yield producer
+            finally:
+                patches.close_without_flush(producer)
 
     @contextmanager
     def admin(self) -> Iterator[Client]:
         """A client for topics and their settings."""
-        admin = self.connect(KafkaAdminClient, {"request_timeout_ms": 10_000})
-        try:
+        with self.connect(KafkaAdminClient, {"request_timeout_ms": self.timeout_ms}) as admin, closing(admin):
             yield admin
-        finally:
-            admin.close()
 
-    def connect(self, kind: Any, options: dict[str, object]) -> Client:
+    @contextmanager
+    def topic_watch(self) -> Iterator[TopicWatch]:
+        """Looks topics up over one connection. It is cheap enough to call for every batch."""
+        with self.admin() as admin:
+
+            def look_up(names: Iterable[str]) -> dict[str, topics.Topic]:
+                with translate_errors("looking up topics"):
+                    return topics.identify(admin, list(names))
+
+            yield look_up
+
+    @contextmanager
+    def connect(self, kind: Any, options: dict[str, object]) -> Iterator[Client]:
         """A client of that class, with the connection settings added to its options."""
-        settings = self.settings
-        options |= {
-            "bootstrap_servers": settings.bootstrap_servers.replace(" ", "").split(","),
+        servers = self.settings.bootstrap_servers
+        defaults = {
+            "bootstrap_servers": servers.replace(" ", "").split(","),
             "client_id": "rxwatch",
             "bootstrap_timeout_ms": 5000,
             "reconnect_backoff_max_ms": 2000,
-            "security_protocol": settings.security_protocol,
         }
-        if settings.security_protocol.endswith("SSL"):
-            options |= {"ssl_context": self._tls(), "ssl_check_hostname": settings.tls_check_hostname}
-        if settings.sasl_username:
-            options |= {
-                "sasl_mechanism": settings.sasl_mechanism,
-                "sasl_plain_username": settings.sasl_username,
-                "sasl_plain_password": settings.secret("sasl_password"),
-            }
-        with translate_errors(f"connecting to {settings.bootstrap_servers}", connecting=True):
-            return kind(**options)
-
-    def _tls(self) -> ssl.SSLContext:
-        settings = self.settings
-        try:
-            context = ssl.create_default_context(cafile=settings.tls_ca_file)
-            context.check_hostname = settings.tls_check_hostname
-            if settings.tls_cert_file:
-                password = settings.secret("tls_key_password") or ""
-                context.load_cert_chain(settings.tls_cert_file, settings.tls_key_file, password)
-        except OSError as error:
-            raise FatalError(
-                f"cannot load the TLS files; check that they are PEM, and tls_key_password ({error})"
-            ) from error
-        return context
+        with patches.closing_network() as network:
+            with translate_errors(f"connecting to {servers}", connecting=True):
+                client = kind(kafka_client=network, **defaults | self._security.options() | options)
+            yield client

@@ -9,7 +9,7 @@ from kafka.errors import KafkaError
 
 from monitor.errors import FatalError
 from monitor.events.output import OutputRecord
-from monitor.kafka.cluster import DELIVERY_SECONDS, TRANSACTION_TIMEOUT_MS, Client, Cluster, flush
+from monitor.kafka.cluster import Client, Cluster, flush
 from monitor.kafka.errors import translate_errors
 from monitor.kafka.source import Checkpoint
 
@@ -27,10 +27,7 @@ class Delivery:
         """Opening with an id that was used before aborts its open transaction."""
         options: dict[str, object] = {"linger_ms": 1000}  # Each batch is flushed as a whole.
         if cluster.settings.delivery == "exactly-once":
-            options |= {
-                "transactional_id": transactional_id,
-                "transaction_timeout_ms": TRANSACTION_TIMEOUT_MS,
-            }
+            options |= {"transactional_id": transactional_id, "transaction_timeout_ms": cluster.timeout_ms}
         with cluster.producer(**options) as producer:
             if "transactional_id" in options:
                 with translate_errors("starting transactions"):
@@ -61,16 +58,16 @@ class Delivery:
     def send(self, outputs: Sequence[OutputRecord]) -> None:
         """Return once the broker has acknowledged every record."""
         send, topic = self._producer.send, self._settings.topic
-        sent = []
+        sent, source = [], [("ce_source", f"urn:rxwatch:{self._settings.topic_prefix}".encode())]
         try:
             for channel, key, value, headers in outputs:
-                sent.append(send(topic(channel), value, key, headers))
+                sent.append(send(topic(channel), value, key, headers + source))
         finally:  # A failed write makes a later send() raise, without the cause.
             flush(self._producer)
             for future, output in zip(sent, outputs, strict=False):
                 if not future.succeeded():
                     with translate_errors(f"writing to {topic(output.channel)}"):
-                        future.get(DELIVERY_SECONDS)
+                        future.get(self._producer.config["delivery_timeout_ms"] / 1000)
 
 
 def _abort(producer: Client) -> None:

@@ -10,7 +10,7 @@ from kafka.errors import KafkaError
 from monitor.errors import FatalError, RetriableError
 
 _LOGIN = "Kafka refused the login; check sasl_username, sasl_password and sasl_mechanism"
-_TOO_LARGE = "Kafka refused a record as too large; raise max.message.bytes on the topic"
+_TOO_LARGE = "Kafka refused a record as too large; raise max.message.bytes on the topic, or max_request_bytes"
 _NO_TRANSACTIONS = (
     "the broker lacks a needed request; for one without transactions use --delivery at-least-once"
 )
@@ -31,7 +31,7 @@ _FATAL = {
     "RecordListTooLarge": _TOO_LARGE,
     "InvalidRecord": "Kafka refused a record as invalid; output topics must not be compacted",
     "InvalidTimestamp": "Kafka refused a record's time; check this machine's clock",
-    "InvalidTransactionTimeout": "the broker's transaction.max.timeout.ms is below 10 s",
+    "InvalidTransactionTimeout": "the broker's transaction.max.timeout.ms is below request_timeout_seconds",
     "IncompatibleBrokerVersion": _NO_TRANSACTIONS,
     "UnsupportedVersion": _NO_TRANSACTIONS,
     "KafkaConfiguration": "the Kafka client refused its settings",

@@ -5,6 +5,7 @@ from kafka import TopicPartition
 from monitor.kafka.cluster import Cluster
 from monitor.kafka.delivery import Delivery, new_transactional_id
 from monitor.kafka.errors import translate_errors
+from monitor.kafka.offsets import end_offsets, offsets_at
 from monitor.posts.record import Record
 
 
@@ -15,7 +16,7 @@ def newest_records(cluster: Cluster, partitions: int, limit: int) -> list[Record
         wanted = [TopicPartition(name, partition) for partition in range(partitions)]
         consumer.assign(wanted)
         consumer.committed(wanted[0], timeout_ms=10_000)  # Needs permission on the group.
-        starts, ends = consumer.beginning_offsets(wanted), consumer.end_offsets(wanted)
+        starts, ends = offsets_at(consumer, wanted, 0), end_offsets(consumer, wanted)
         for partition in wanted:
             consumer.seek(partition, max(starts[partition], ends[partition] - limit))
         while len(records) < limit and (polled := consumer.poll(1500, limit - len(records))):

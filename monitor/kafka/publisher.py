@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from monitor.kafka import topics
-from monitor.kafka.cluster import DELIVERY_SECONDS, Client, Cluster, flush
+from monitor.kafka.cluster import Client, Cluster, flush
 from monitor.kafka.errors import translate_errors
 
 _STICKY_RECORDS = 500
@@ -23,7 +23,7 @@ class Publisher:
         self._in_flight = 0
         # Small files must not all go to one partition.
         self._sent = random.randrange(topic.partitions) * _STICKY_RECORDS
-        self.max_bytes = topics.max_value_bytes(topic)
+        self.max_bytes = topics.max_value_bytes(topic, producer.config["max_request_size"])
         self.acknowledged = 0
 
     @classmethod
@@ -56,6 +56,6 @@ class Publisher:
         while self._pending and (wait or self._pending[0][0].is_done):
             future, size = self._pending.popleft()
             if not future.succeeded():
-                future.get(DELIVERY_SECONDS)
+                future.get(self._producer.config["delivery_timeout_ms"] / 1000)
             self._in_flight -= size + _RECORD_OVERHEAD_BYTES
             self.acknowledged += 1

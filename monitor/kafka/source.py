@@ -8,16 +8,18 @@ from typing import Any, NamedTuple
 
 from kafka import OffsetAndMetadata, TopicPartition
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
-from kafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
+from kafka.errors import LogTruncationError, NoOffsetForPartitionError, OffsetOutOfRangeError
 
 from monitor.errors import RetriableError
-from monitor.kafka.cluster import Client, Cluster, offsets_at
+from monitor.kafka import patches
+from monitor.kafka.cluster import Client, Cluster, TopicWatch
 from monitor.kafka.errors import translate_errors
-from monitor.kafka.patches import set_fetch_wait
+from monitor.kafka.offsets import end_offsets, offsets_at
 from monitor.posts.record import Record
 
-_MAX_BATCH_BYTES = 16 * 2**20
-_POSITION_CHECK_SECONDS = 1.0
+_POSITION_CHECK_SECONDS, _IDLE_TOPIC_CHECK_SECONDS = 1.0, 2.0
+_TOPIC_ID = "topic_id="
+"""Opens the metadata of each committed offset, which says which topic of that name it belongs to."""
 
 
 class Checkpoint(NamedTuple):
@@ -38,9 +40,14 @@ class Source:
     Whatever `poll` returns must be committed before the next `poll`, which may rebalance.
     """
 
-    def __init__(self, consumer: Client, cluster: Cluster, on_gap: Callable[[int, int], None]) -> None:
-        self._consumer, self._settings, self._on_gap = consumer, cluster.settings, on_gap
-        self._max_records, self._positions_checked = min(200, self._settings.batch_records), 0.0
+    def __init__(
+        self, consumer: Client, cluster: Cluster, watch: TopicWatch, on_gap: Callable[[int, int], None]
+    ) -> None:
+        self._consumer, self._settings, self._watch, self._on_gap = consumer, cluster.settings, watch, on_gap
+        if not (topic_id := self._current_topic_id()):
+            raise RetriableError(f"the input topic {self._settings.input_topic} does not exist yet")
+        self._topic_id, self._topic_checked, self._positions_checked = topic_id, time.monotonic(), 0.0
+        patches.resume_with_epochs(consumer, self._resume_at)
         self._idle = True
         self.group_metadata: Any = None
         """The generation in which the last records were ours. The broker refuses any other."""
@@ -56,35 +63,46 @@ class Source:
         move: forward after retention, or back after log truncation.
         """
         settings = cluster.settings
-        with cluster.consumer(
-            group_id=settings.group,
-            partition_assignment_strategy=[CooperativeStickyAssignor],
-            auto_offset_reset="none",
-            session_timeout_ms=10_000,
-            heartbeat_interval_ms=1500,
-            metadata_max_age_ms=60_000,
-            # A transaction costs as much as a hundred posts, so large payloads need large fetches.
-            max_partition_fetch_bytes=2 * 2**20,
-        ) as consumer:
+        with (
+            cluster.topic_watch() as watch,
+            cluster.consumer(
+                group_id=settings.group,
+                partition_assignment_strategy=[CooperativeStickyAssignor],
+                auto_offset_reset="none",
+                session_timeout_ms=10_000,
+                heartbeat_interval_ms=1500,
+                metadata_max_age_ms=60_000,
+                # A transaction costs as much as a hundred posts, so large payloads need large fetches.
+                max_partition_fetch_bytes=2 * 2**20,
+            ) as consumer,
+        ):
+            source = cls(consumer, cluster, watch, on_gap)
             consumer.subscribe([settings.input_topic])
-            yield cls(consumer, cluster, on_gap)
+            yield source
 
     def poll(self) -> list[Record]:
-        """The next records, partition by partition. Blocks for at most 2 s."""
+        """The next records, partition by partition. While Kafka is up, blocks for at most 2 s."""
         consumer = self._consumer
         # The broker does the waiting: for a batch to fill, or on a quiet topic for any record at all.
         if self._idle:
-            set_fetch_wait(consumer, min_bytes=1, max_wait_ms=500)
+            patches.set_fetch_wait(consumer, min_bytes=1, max_wait_ms=500)
         else:
-            set_fetch_wait(consumer, min_bytes=2**20, max_wait_ms=self._settings.batch_wait_ms)
+            patches.set_fetch_wait(consumer, min_bytes=2**20, max_wait_ms=self._settings.batch_wait_ms)
         with translate_errors(f"reading {self._settings.input_topic}"):
             try:
                 # A join that ends between two short polls is thrown away.
-                polled = consumer.poll(500 if self.group_metadata else 2000, self._max_records)
+                polled = consumer.poll(500 if self.group_metadata else 2000, self._settings.batch_records)
             except NoOffsetForPartitionError as error:
                 polled = self._start(error.args[0])
             except OffsetOutOfRangeError as error:
                 polled = self._skip_gap(error.args[0])
+            except LogTruncationError as error:
+                polled = self._rewind(error.divergent_offsets)
+        # Records are fetched by the topic's name, so only a check after the fetch shows whose they are.
+        if polled or time.monotonic() > self._topic_checked + _IDLE_TOPIC_CHECK_SECONDS:
+            if self._current_topic_id() != self._topic_id:
+                raise RetriableError(f"the input topic {self._settings.input_topic} was deleted or recreated")
+            self._topic_checked = time.monotonic()
         group_metadata = consumer.group_metadata()
         # Without a generation the broker would take our offsets unchecked.
         joined = group_metadata.generation_id >= 0 and bool(group_metadata.member_id)
@@ -97,9 +115,6 @@ class Source:
         )
         records = list(chain.from_iterable(polled.values()))
         self._idle = not records
-        if records:
-            size = sum(len(record.value or b"") for record in records[::16]) / len(records[::16])
-            self._max_records = max(1, min(self._settings.batch_records, int(_MAX_BATCH_BYTES / (size + 1))))
         return records
 
     def skipped_markers(self) -> Checkpoint | None:
@@ -109,16 +124,15 @@ class Source:
         """
         if not self.group_metadata or time.monotonic() < self._positions_checked + _POSITION_CHECK_SECONDS:
             return None
-        known = self.positions
-        try:
-            with translate_errors("finding positions"):
-                found = {tp.partition: self._consumer.position(tp, 200) for tp in self._consumer.assignment()}
-        except RetriableError:  # A new partition has no position until the next poll gives it one.
-            return None
+        known, found = (
+            self.positions,
+            {tp.partition: at for tp, at in patches.positions(self._consumer).items()},
+        )
+        if len(found) < len(self._consumer.assignment()):
+            return None  # A new partition has no position until the next poll gives it one.
         self._positions_checked = time.monotonic()
-        found = {partition: at for partition, at in found.items() if at is not None}
-        self.positions = found | {p: at for p, at in known.items() if p in found}
-        moved = {p: at for p, at in found.items() if at != known.get(p, at)}
+        self.positions = {p: known.get(p, at.offset) for p, at in found.items()}
+        moved = {p: (at.offset, at.leader_epoch) for p, at in found.items() if at.offset != self.positions[p]}
         return self._checkpoint(moved) if moved else None
 
     @property
@@ -126,17 +140,26 @@ class Source:
         """Whether `positions` covers all our partitions. Until then there may be lag unseen."""
         return self._positions_checked > 0
 
-    def checkpoint(self, records: Sequence[Record]) -> Checkpoint:
-        """The offsets after these records."""
-        return self._checkpoint({record.partition: record.offset + 1 for record in records})
+    def end_offsets(self, consumer: Client) -> dict[int, int]:
+        """Where our partitions end, asked through another thread's consumer."""
+        asked = [TopicPartition(self._settings.input_topic, partition) for partition in self.positions or [0]]
+        return {tp.partition: end for tp, end in end_offsets(consumer, asked, 3000).items()}
+
+    def checkpoint(self, records: Sequence[Any]) -> Checkpoint:
+        """The offsets after these records from `poll`."""
+        last = {record.partition: record for record in records}
+        return self._checkpoint({p: (record.offset + 1, record.leader_epoch) for p, record in last.items()})
 
     def committed(self, checkpoint: Checkpoint) -> None:
         """Note that a checkpoint is durable."""
         self.positions = self.positions | {tp.partition: at.offset for tp, at in checkpoint.offsets.items()}
 
-    def _checkpoint(self, positions: dict[int, int]) -> Checkpoint:
+    def _checkpoint(self, positions: dict[int, tuple[int, int]]) -> Checkpoint:
         topic = self._settings.input_topic
-        offsets = {TopicPartition(topic, p): OffsetAndMetadata(at) for p, at in positions.items()}
+        offsets = {
+            TopicPartition(topic, p): OffsetAndMetadata(offset, self._topic_id, epoch)
+            for p, (offset, epoch) in positions.items()
+        }
         return Checkpoint(offsets, self.group_metadata, self._consumer)
 
     def _start(self, partitions: set[TopicPartition]) -> dict[TopicPartition, list[Record]]:
@@ -148,7 +171,29 @@ class Source:
         return {}
 
     def _skip_gap(self, lost: dict[TopicPartition, int]) -> dict[TopicPartition, list[Record]]:
-        for partition, oldest in self._consumer.beginning_offsets(list(lost)).items():
+        for partition, oldest in offsets_at(self._consumer, list(lost), 0).items():
             self._consumer.seek(partition, oldest)
             self._on_gap(partition.partition, oldest - lost[partition])
         return {}
+
+    def _rewind(
+        self, divergent: dict[TopicPartition, OffsetAndMetadata | None]
+    ) -> dict[TopicPartition, list[Record]]:
+        """After truncation: to where the logs diverge or, if the broker cannot tell, to the oldest record."""
+        positions = patches.positions(self._consumer)
+        for partition in divergent.keys() & positions.keys():
+            if offset := divergent[partition]:
+                patches.seek(self._consumer, partition, offset)
+                self._on_gap(partition.partition, offset.offset - positions[partition].offset)
+            else:
+                self._skip_gap({partition: positions[partition].offset})
+        return {}
+
+    def _resume_at(self, committed: OffsetAndMetadata) -> OffsetAndMetadata:
+        """A commit can land after its topic was recreated. Such an offset says nothing about the new one."""
+        stale = (committed.metadata or "").startswith(_TOPIC_ID) and committed.metadata != self._topic_id
+        return OffsetAndMetadata(0) if stale else committed
+
+    def _current_topic_id(self) -> str | None:
+        topic = self._watch([self._settings.input_topic]).get(self._settings.input_topic)
+        return _TOPIC_ID + topic.id if topic else None

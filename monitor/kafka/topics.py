@@ -41,11 +41,11 @@ def written_by_workers(settings: Settings) -> list[Channel]:
 
 
 def ensure(
-    admin: Any, retention_days: Mapping[str, int | None], *, validate_only: bool = False
+    admin: Any, configs: Mapping[str, dict[str, str]], *, validate_only: bool = False
 ) -> dict[str, Topic]:
     """Create the topics that are missing, with the broker's partitions and replicas."""
-    found = describe(admin, list(retention_days))
-    missing = {name: {"configs": _config(days)} for name, days in retention_days.items() if name not in found}
+    found = describe(admin, list(configs))
+    missing = {name: {"configs": config} for name, config in configs.items() if name not in found}
     if not missing:
         return found
     for result in admin.create_topics(missing, validate_only=validate_only, raise_errors=False)["topics"]:
@@ -57,42 +57,46 @@ def ensure(
             raise FatalError(f"cannot create the topic {result['name']}; create it or grant Create ({cause})")
     if not validate_only:
         admin.wait_for_topics(list(missing))
-    return describe(admin, list(retention_days))
+    return describe(admin, list(configs))
 
 
-def max_value_bytes(topic: Topic) -> int:
+def max_value_bytes(topic: Topic, max_request_bytes: int) -> int:
     """The largest value that a topic will take beside a key and headers."""
-    return max(int(topic.config.get("max.message.bytes", _DEFAULT_MAX_MESSAGE_BYTES)) - _HEADER_BYTES, 0)
+    limit = int(topic.config.get("max.message.bytes", _DEFAULT_MAX_MESSAGE_BYTES))
+    return max(min(limit, max_request_bytes) - _HEADER_BYTES, 0)
 
 
-def _config(days: int | None) -> dict[str, str]:
+def config_for(retention_days: int | None, settings: Settings) -> dict[str, str]:
+    """The configs of a topic that rxwatch creates. Without a retention they are all the broker's."""
+    if not retention_days:
+        return {}
+    retention = min(retention_days, settings.max_retention_days) * DAY_MS
     # Kafka deletes only closed segments, so without segment.ms a quiet topic keeps a week more.
-    return (
-        {"retention.ms": str(days * DAY_MS), "segment.ms": str(DAY_MS), "cleanup.policy": "delete"}
-        if days
-        else {}
-    )
+    segments = {"segment.ms": str(DAY_MS)} if settings.daily_segments else {}
+    return {"retention.ms": str(retention), "cleanup.policy": "delete"} | segments
 
 
-def describe(admin: Any, names: list[str]) -> dict[str, Topic]:
-    """Those of the topics that exist."""
+def identify(admin: Any, names: list[str]) -> dict[str, Topic]:
+    """Those of the topics that exist, without their configs. A recreated topic has a new id."""
     found = {}
     for topic in admin.describe_topics(names):
         error = for_code(topic["error_code"])
         if not topic["error_code"]:
-            found[topic["name"]] = topic
+            found[topic["name"]] = Topic(len(topic["partitions"]), {}, str(topic.get("topic_id")))
         elif error is not UnknownTopicOrPartitionError:
             raise error(topic["name"])
+    return found
+
+
+def describe(admin: Any, names: list[str]) -> dict[str, Topic]:
+    """The same, with their configs."""
+    found = identify(admin, names)
     try:
         resources = [ConfigResource("TOPIC", name) for name in found]
         configs = admin.describe_configs(resources, config_filter="all").get("topic", {}) if resources else {}
     except AuthorizationError:
         configs = {}
     return {
-        name: Topic(
-            len(topic["partitions"]),
-            {key: entry["value"] for key, entry in configs.get(name, {}).items()},
-            str(topic.get("topic_id")),
-        )
+        name: topic._replace(config={key: entry["value"] for key, entry in configs.get(name, {}).items()})
         for name, topic in found.items()
     }

@@ -26,7 +26,7 @@ from monitor.text.preprocessor import Preprocessor
 
 NO_WORDS = "<nothing> "
 _MAX_BATCH_TOKENS = 24_000
-_MAX_PENALISED_WINDOWS = 8
+_UNPENALISED_TOKENS, _MAX_LENGTH_RATIO = 64, 8
 
 
 @dataclass(frozen=True)
@@ -120,10 +120,10 @@ class Scorer:
             for index, columns in enumerate(COLUMNS.values()):
                 best[post, index] = rows[scores[:, columns].max(1).argmax()]
                 logits[post, columns] = logits[best[post, index], columns]
-            # The best of many windows is high by chance alone, so more text needs more evidence.
-            logits[post] -= self._penalties * penalty_factor(sizes[post], width)
+        # More text gives more chances of a false flag, so it needs more evidence.
+        logits = logits[: len(texts)] - self._penalties * penalty_factor(sizes[:, None], width)
         layout = np.column_stack([np.cumsum(lengths) - lengths, lengths, firsts])
-        return Scored(probabilities(logits[: len(texts)]), normalised, outputs, best, layout, long_posts)
+        return Scored(probabilities(logits), normalised, outputs, best, layout, long_posts)
 
     def _run(self, windows: list[str], lengths: Ints) -> Outputs:
         if not windows:
@@ -139,7 +139,9 @@ class Scorer:
 
 def penalty_factor(tokens: ArrayLike, width: int) -> Floats:
     """What a length penalty is multiplied by. It is bounded, or the longest posts could never be flagged."""
-    logarithm: Floats = np.log(np.clip(np.divide(tokens, width, dtype=np.float32), 1, _MAX_PENALISED_WINDOWS))
+    logarithm: Floats = np.log(
+        np.clip(np.divide(tokens, min(width, _UNPENALISED_TOKENS), dtype=np.float32), 1, _MAX_LENGTH_RATIO)
+    )
     return logarithm
 
 

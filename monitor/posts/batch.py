@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from monitor.posts.parser import parse
-from monitor.posts.post import Deletion, ParseError, Post, Skip
+from monitor.posts.post import Deletion, ParseError, Post, Skip, characters_in
 from monitor.posts.record import Record, position
 from monitor.posts.times import received
 from monitor.text.english import may_be_english
@@ -15,6 +15,8 @@ Outcome = Literal["posts", "retraction", "notice", "dead_letter"]
 MAX_POST_CHARACTERS = 100_000
 _MAX_BATCH_CHARACTERS = 400_000
 """About 80,000 tokens. A batch ends with the record that reaches this."""
+_MAX_BATCH_ITEMS = 5000
+"""The same for posts, deletions and errors, each of which can become an output record."""
 
 
 @dataclass
@@ -34,12 +36,13 @@ class ParsedBatch:
 
 
 def parse_batches(records: Iterable[Record], *, reposts: bool) -> Iterator[ParsedBatch]:
-    """The records in batches that are bounded by the text they hold."""
-    batch, characters, outcomes = ParsedBatch(), 0, list[Outcome]()
+    """The records in batches that are bounded by the text and the items that they hold."""
+    batch, characters, items, outcomes = ParsedBatch(), 0, 0, list[Outcome]()
     for record in records:
         outcome: Outcome = "notice"
         errors = []
         for number, item in enumerate(parse(record.value, record.key)):
+            items += 1
             if type(item) is Post:
                 outcome = "posts"
                 if not item.id:
@@ -52,7 +55,8 @@ def parse_batches(records: Iterable[Record], *, reposts: bool) -> Iterator[Parse
                         )
                     )
                 else:
-                    characters += _add(item, record, batch, reposts)
+                    characters += characters_in(item)
+                    _add(item, record, batch, reposts)
             elif type(item) is Deletion:
                 outcome = "retraction" if outcome == "notice" else outcome
                 batch.deletions.append((record, item))
@@ -62,17 +66,17 @@ def parse_batches(records: Iterable[Record], *, reposts: bool) -> Iterator[Parse
             batch.errors.append((record, errors))
         batch.records.append(record)
         outcomes.append("dead_letter" if errors else outcome)
-        if characters >= _MAX_BATCH_CHARACTERS:
+        if characters >= _MAX_BATCH_CHARACTERS or items >= _MAX_BATCH_ITEMS:
             batch.outcomes.update(outcomes)
             yield batch
-            batch, characters, outcomes = ParsedBatch(), 0, []
+            batch, characters, items, outcomes = ParsedBatch(), 0, 0, []
     if batch.records:
         batch.outcomes.update(outcomes)
         yield batch
 
 
-def _add(post: Post, record: Record, batch: ParsedBatch, reposts: bool) -> int:
-    """Add a post to the batch, and return how much text that gives the models."""
+def _add(post: Post, record: Record, batch: ParsedBatch, reposts: bool) -> None:
+    """Add a post to those scored, or to those skipped."""
     if post.created is None:
         post.created = received(record.timestamp)
     if post.revision and not post.private:
@@ -82,6 +86,8 @@ def _add(post: Post, record: Record, batch: ParsedBatch, reposts: bool) -> int:
     skip: Skip
     if post.private:
         skip = "private"
+    elif post.opted_out:
+        skip = "opted_out"
     elif post.repost_of is not None and not reposts:
         skip = "repost"
     elif post.lang and not may_be_english(post.lang):
@@ -91,6 +97,5 @@ def _add(post: Post, record: Record, batch: ParsedBatch, reposts: bool) -> int:
     else:
         batch.posts.append(post)
         batch.origins.append(record)
-        return len(post.text)
+        return
     batch.skipped.append((len(batch.posts), post, skip))
-    return 0

@@ -7,6 +7,7 @@ from monitor.posts.post import Deletion, Item, Notice, ParseError, Payload, Post
 from monitor.posts.times import seconds
 
 _POSTS = "app.bsky.feed.post"
+_OPT_OUT = "!no-unauthenticated"
 _NOTICES = ("identity", "account", "sync", "info")
 _CLOCK_DIGITS = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
 
@@ -28,10 +29,19 @@ class _Event(Struct):
     commit: _Commit | None = None
 
 
+class _Label(Struct):
+    val: Short = ""
+
+
+class _Labels(Struct):
+    values: list[_Label] = []
+
+
 class _Record(Struct, rename="camel"):
     text: str
     created_at: Time = None
     langs: list[Short] | None = None
+    labels: _Labels | None = None
 
 
 class _Typed(Struct):
@@ -81,8 +91,20 @@ def _commit(commit: _Commit, did: str, received: Time) -> list[Item]:
         created = None
     langs = record.langs or []
     lang = next((lang for lang in langs if lang.lower().startswith("en")), next(iter(langs), None))
+    opted_out = any(label.val == _OPT_OUT for label in (record.labels.values if record.labels else ()))
     revision = _microseconds(commit.rev) if commit.operation == "update" else 0
-    return [Post("bluesky", uri, record.text, created or seconds(received), lang, did, revision=revision)]
+    return [
+        Post(
+            "bluesky",
+            uri,
+            record.text,
+            created or seconds(received),
+            lang,
+            did,
+            revision=revision,
+            opted_out=opted_out,
+        )
+    ]
 
 
 def _microseconds(rev: str) -> int:

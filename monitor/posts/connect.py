@@ -5,7 +5,18 @@ import re
 import msgspec
 from msgspec import Struct
 
-from monitor.posts.post import Deletion, Id, Item, ParseError, Payload, Post, Short, Signatures, Time
+from monitor.posts.post import (
+    Deletion,
+    Id,
+    Item,
+    ParseError,
+    Payload,
+    Post,
+    PrivacyFlags,
+    Short,
+    Signatures,
+    Time,
+)
 from monitor.posts.times import seconds
 from monitor.text.folding import unescape
 
@@ -21,7 +32,7 @@ class _Place(Struct, rename="pascal"):
     country_code: Short | None = None
 
 
-class _Status(Struct, rename="pascal"):
+class _Status(PrivacyFlags, rename="pascal", kw_only=True):
     id: Id
     text: str
     created_at: Time = None
@@ -37,7 +48,7 @@ class _CamelUser(Struct):
     protected: bool | None = None
 
 
-class _CamelStatus(_Status, rename="camel"):
+class _CamelStatus(_Status, rename="camel", kw_only=True):
     id: Id
     text: str
     created_at: Time = None
@@ -55,7 +66,7 @@ def _post(status: _Status) -> list[Item]:
         seconds(status.created_at),
         status.lang,
         user.id,
-        bool(user.protected),
+        bool(user.protected) or status.marked_private,
         repost_of="" if reposted else None,
         truncated=bool((status.truncated or reposted) and "…" in status.text[-30:]),
         country=status.place.country_code if status.place else None,

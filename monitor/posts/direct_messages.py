@@ -15,11 +15,6 @@ _PRIVACY_MARKER = re.compile(
 )
 
 
-def may_be_private(unreadable: bytes) -> bool:
-    """Whether a record that could not be parsed shows any sign of holding a private post."""
-    return bool(_PRIVACY_MARKER.search(unreadable))
-
-
 def _private(platform: Platform) -> Reader:
     def read(payload: Payload) -> list[Item]:
         fields: dict[str, Any] = msgspec.json.decode(payload)

@@ -37,6 +37,7 @@ _NOTICES = (
 class _Account(Struct):
     id: Id | None = None
     url: Short | None = None
+    noindex: bool | None = None
 
 
 class _Status(Struct):
@@ -80,6 +81,7 @@ def _status(payload: Payload) -> list[Item]:
         repost_of=source.uri if status.reblog else None,
         first_id=status.uri,
         revision=round(1000 * (seconds(status.edited_at) or 0)),
+        opted_out=any(author and author.noindex for author in (status.account, source.account)),
     )
     return [post]
 

@@ -20,6 +20,10 @@ from monitor.posts.post import (
 )
 
 MAX_RECORD_BYTES = 16 * 2**20
+OVERSIZED_BATCH = b"\0oversized"
+"""Stands for the value of each record in a compressed batch that was too large to expand."""
+_MAX_JSON_VALUES = 1_000_000
+"""Each value costs far more memory than its two bytes of JSON. They are counted by their commas."""
 _decode_top_level = msgspec.json.Decoder(dict[str, Raw] | list[Raw]).decode
 
 
@@ -34,6 +38,8 @@ def parse(value: bytes | None, key: bytes | None = None) -> list[Item]:
             return connect.tombstone(key)
         if len(value) > MAX_RECORD_BYTES:
             raise ParseError("too_large", f"{len(value)} bytes; the limit is {MAX_RECORD_BYTES}")
+        if len(value) > _MAX_JSON_VALUES and value.count(b",") > _MAX_JSON_VALUES:
+            raise ParseError("too_large", f"more than {_MAX_JSON_VALUES} JSON values")
         try:
             if not value.isascii():
                 value.decode()  # The parser checks only the strings that it is asked for.
@@ -51,6 +57,8 @@ def _repair(value: bytes) -> list[Item]:
     """Read a payload that the parser refused, or say why it cannot be read."""
     if not value.strip():
         return [Notice()]
+    if value == OVERSIZED_BATCH:
+        raise ParseError("too_large", "its compressed batch expands past the limit")
     if value[0] == 0 or value.startswith((b"Obj\x01", b"\xc3\x01")):
         raise ParseError("binary", "Avro or Protobuf framing; have the collector write JSON")
     value = replace_lone_surrogates(value.removeprefix(BOM_UTF8))

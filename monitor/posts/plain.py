@@ -45,10 +45,10 @@ def _read(payload: Payload) -> list[Item]:
     post_id = plain.id if plain.tweet_id is None else plain.tweet_id
     post = Post("plain", "" if post_id is None else str(post_id).strip(), text, seconds(plain.created_at))
     post.lang, post.author = plain.lang, plain.author
-    post.private = plain.is_private
+    post.private = plain.marked_private
     if isinstance(plain.user, User):  # A tweet that its collector trimmed.
         post.platform, post.author = "twitter", post.author or plain.user.id
-        post.private |= plain.user.is_private
+        post.private |= plain.user.marked_private
     return [post]
 
 

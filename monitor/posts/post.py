@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Annotated, Literal
 
 import msgspec
 
 Platform = Literal["twitter", "bluesky", "mastodon", "reddit", "plain"]
-Skip = Literal["private", "repost", "language", "empty"]
+Skip = Literal["private", "opted_out", "repost", "language", "empty"]
 RetractionReason = Literal["deleted", "dropped", "withheld", "edited"]
 ParseErrorReason = Literal[
     "invalid_json", "invalid_utf8", "binary", "wrong_type", "unknown_shape", "too_deep", "too_large"
@@ -17,7 +18,8 @@ ParseErrorReason = Literal[
 Short = Annotated[str, msgspec.Meta(max_length=512)]
 Id = Short | int
 Time = Short | float | None
-MAX_PAGE_POSTS = 5000
+_Flag = bool | int | str | None
+MAX_PAGE_POSTS, MAX_PAGE_CHARACTERS = 5000, 3_000_000
 _PUBLIC_VALUES = frozenset({"public", "unlisted", "none", "false", "no", "0", ""})
 _ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})")
 
@@ -42,6 +44,8 @@ class Post(msgspec.Struct, gc=False):
     truncated: bool = False
     country: str | None = None
     tags: tuple[str, ...] = ()
+    opted_out: bool = False
+    """Its author has asked not to be indexed, or shown outside the platform."""
 
     @property
     def case(self) -> str:
@@ -53,17 +57,24 @@ class PrivacyFlags(msgspec.Struct, gc=False):
     """The fields by which a collector or a table marks a post, or its author, as private."""
 
     visibility: str | None = None
-    private: bool | int | str | None = None
-    protected: bool | int | str | None = None
+    privacy: _Flag = None
+    private: _Flag = None
+    is_private: _Flag = None
+    is_private_camel: _Flag = msgspec.field(default=None, name="isPrivate")
+    protected: _Flag = None
+    is_protected: _Flag = None
+    is_protected_camel: _Flag = msgspec.field(default=None, name="isProtected")
+    user_protected: _Flag = None
+    author_protected: _Flag = None
 
     @property
-    def is_private(self) -> bool:
+    def marked_private(self) -> bool:
         """Any value that does not plainly say otherwise counts."""
-        if not (self.visibility or self.private or self.protected):
-            return False
-        return not _PUBLIC_VALUES.issuperset(
-            str(mark).lower() for mark in (self.visibility, self.private, self.protected)
-        )
+        flags = _privacy_flags(self)
+        return any(flags) and not _PUBLIC_VALUES.issuperset(str(flag).strip().lower() for flag in flags)
+
+
+_privacy_flags = attrgetter(*PrivacyFlags.__struct_fields__)
 
 
 class Deletion(msgspec.Struct, gc=False):
@@ -117,15 +128,27 @@ def starts_with(value: msgspec.Raw, mark: str) -> bool:
 
 
 def read_page[T](parts: list[T], read: Callable[[T], Iterable[Item]]) -> list[Item]:
-    """Read a page, where one bad part does not lose the others."""
-    if len(parts) > MAX_PAGE_POSTS:
-        raise ParseError("too_large", f"a page of {len(parts)} posts; the limit is {MAX_PAGE_POSTS}")
+    """Read a page, where one bad part does not lose the others. Its limits cover the pages inside it."""
     items: list[Item] = []
+    characters = 0
     for number, part in enumerate(parts, 1):
+        before = len(items)
         try:
             items += read(part)
         except msgspec.ValidationError as error:
             items.append(ParseError("wrong_type", f"item {number}: {error}"))
         except ParseError as error:
             items.append(ParseError(error.reason, f"item {number}: {error.detail}"))
+        characters += sum(map(characters_in, items[before:]))
+        if len(items) + len(parts) - number > MAX_PAGE_POSTS:
+            raise ParseError("too_large", f"more than {MAX_PAGE_POSTS} posts in one record")
+        if characters > MAX_PAGE_CHARACTERS:
+            raise ParseError(
+                "too_large", f"more than {MAX_PAGE_CHARACTERS} characters of posts in one record"
+            )
     return items or [Notice()]
+
+
+def characters_in(item: Item) -> int:
+    """How much text an item holds, and each of its events would repeat."""
+    return len(item.text) + sum(map(len, item.tags)) if type(item) is Post else 0

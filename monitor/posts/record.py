@@ -16,5 +16,12 @@ class Record(NamedTuple):
 
 
 def position(record: Record) -> str:
-    """An id for a record that does not depend on its content."""
-    return f"{record.topic}:{record.partition}:{record.offset}" if record.topic else str(record.offset)
+    """An id for a record that does not depend on its content.
+
+    Offsets are used again after a topic is recreated or truncated, so it has the timestamp too.
+    """
+    return (
+        f"{record.topic}:{record.partition}:{record.offset}:{record.timestamp}"
+        if record.topic
+        else str(record.offset)
+    )

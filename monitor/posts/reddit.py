@@ -10,6 +10,7 @@ from monitor.posts.post import (
     ParseError,
     Payload,
     Post,
+    PrivacyFlags,
     Short,
     Signatures,
     Time,
@@ -22,7 +23,7 @@ from monitor.text.folding import unescape
 _DELETED = ("[deleted]", "[removed]")
 
 
-class _Content(Struct):
+class _Content(PrivacyFlags, kw_only=True):
     id: Short
     body: str | None = None
     title: str | None = None
@@ -55,7 +56,7 @@ def _content(payload: Payload) -> list[Item]:
     # Comments and submissions are numbered apart, so an id is whole only with its prefix.
     name = f"{'t3' if content.body is None else 't1'}_{content.id}"
     replies = _thing(content.replies) if starts_with(content.replies, "{") else []
-    private = content.subreddit_type == "private" or content.dest is not None
+    private = content.subreddit_type == "private" or content.dest is not None or content.marked_private
     for reply in replies:
         if isinstance(reply, Post):
             reply.private |= private

@@ -151,9 +151,9 @@ def _post(tweet: _Tweet) -> list[Item]:
         seconds(tweet.timestamp_ms or tweet.created_at),
         tweet.lang,
         _id(user) or None,
-        tweet.is_private
-        or user.is_private
-        or bool(source is not tweet and source.user and source.user.is_private),
+        tweet.marked_private
+        or user.marked_private
+        or bool(source is not tweet and source.user and source.user.marked_private),
         None if source is tweet else _id(source),
         first_id,
         revision,

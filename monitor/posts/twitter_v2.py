@@ -107,7 +107,7 @@ class _Page:
     """Reads tweets with what their envelope says about them."""
 
     def __init__(self, includes: _Includes, rules: Rules | None) -> None:
-        self._protected = {user.id for user in includes.users if user.is_private}
+        self._protected = {user.id for user in includes.users if user.marked_private}
         self._countries = {place.id: place.country_code for place in includes.places}
         self._originals = {tweet.id: tweet for tweet in includes.tweets + includes.posts}
         self._rules = rules
@@ -129,7 +129,7 @@ class _Page:
             "twitter", post_id, text, seconds(tweet.created_at), tweet.lang, tweet.author_id or author.id
         )
         marked = any(
-            isinstance(part, PrivacyFlags) and part.is_private for part in (tweet, author, tweet.user)
+            isinstance(part, PrivacyFlags) and part.marked_private for part in (tweet, author, tweet.user)
         )
         post.private = marked or bool(tweet.dm_conversation_id) or tweet.author_id in self._protected
         # Without the references, only its opening tells a retweet.

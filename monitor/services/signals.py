@@ -7,10 +7,11 @@ import structlog
 
 from monitor.events.output import Channel, output_record
 from monitor.events.schema import Summary, Volume
-from monitor.kafka.cluster import Cluster
+from monitor.kafka.cluster import Cluster, TopicWatch
 from monitor.kafka.delivery import Delivery
 from monitor.kafka.errors import translate_errors
 from monitor.kafka.follower import Follower
+from monitor.kafka.probe import probing
 from monitor.services.retry import retry
 from monitor.signals.detector import Detector
 from monitor.signals.summaries import Summariser
@@ -33,7 +34,12 @@ class SignalService:
 
     def run(self) -> None:
         """Blocks. Raises only a `FatalError`."""
-        retry(self._session, self._stop, self._health, self._metrics.reconnects.inc)
+        with probing(self._cluster.topic_watch, self._ask_broker):
+            retry(self._session, self._stop, self._health, self._metrics.reconnects.inc)
+
+    def _ask_broker(self, watch: TopicWatch) -> None:
+        watch([self._cluster.settings.topic("signals")])
+        self._health.broker_answered(behind=False)
 
     def _session(self) -> None:
         cluster, settings, health = self._cluster, self._cluster.settings, self._health
@@ -42,7 +48,10 @@ class SignalService:
         detector = Detector(settings.signal_minimum, settings.signal_lateness_minutes * 60)
         _log.info("rebuilding from the topics")
         earlier = self._summaries()
-        with Follower.open(cluster, _CHANNELS, since=0) as follower, cluster.producer() as producer:
+        with (
+            Follower.open(cluster, _CHANNELS, since=0, fixed_topics=True) as follower,
+            cluster.producer() as producer,
+        ):
             summariser = Summariser(topic_id, follower.offset_ranges(volumes), earlier)
             follower.seek(volumes, summariser.starts)
             for volume in (volume for summary in summariser.usable for volume in summary.volumes):
@@ -59,12 +68,9 @@ class SignalService:
                     with translate_errors("publishing summaries"):
                         delivery.send([output_record("summaries", None, summary) for summary in finished])
                 health.heartbeat()
-                if events:
-                    health.broker_answered(behind=False)
                 if follower.caught_up and time.monotonic() > last_evaluated + _EVALUATION_INTERVAL_SECONDS:
                     self._publish(detector, delivery, follower.end_offsets_time)
                     follower.refresh_end_offsets()
-                    health.broker_answered(behind=False)
                     last_evaluated, health.working = time.monotonic(), True
 
     def _summaries(self) -> list[Summary]:

@@ -5,9 +5,8 @@ import time
 
 import structlog
 
-from monitor.errors import RetriableError
 from monitor.kafka import topics
-from monitor.kafka.cluster import Cluster
+from monitor.kafka.cluster import Client, Cluster
 from monitor.kafka.delivery import Delivery, new_transactional_id
 from monitor.kafka.probe import probing
 from monitor.kafka.source import Source
@@ -34,27 +33,38 @@ class Worker:
         self._metrics, self._health, self._stop = metrics, health, stop
         self._channels = topics.written_by_workers(cluster.settings)
         self._transactional_id = new_transactional_id(cluster.settings.group)
+        self._source: Source | None = None
 
     def run(self) -> None:
         """Blocks. Raises only a `FatalError`."""
-        retry(self._session, self._stop, self._health, self._metrics.reconnects.inc)
+        with probing(self._cluster.consumer, self._measure_lag):
+            retry(self._session, self._stop, self._health, self._metrics.reconnects.inc)
 
     def _session(self) -> None:
         cluster, settings = self._cluster, self._settings
-        outputs = cluster.ensure_outputs(self._channels)
-        if not cluster.describe_topics([settings.input_topic]):
-            raise RetriableError(f"the input topic {settings.input_topic} does not exist yet")
+        cluster.ensure_outputs(self._channels)
         with (
             Delivery.open(cluster, self._transactional_id) as delivery,
             Source.join(cluster, self._report_gap) as source,
-            probing(cluster, source, self._health, self._metrics),
         ):
             _log.info("connected", topic=settings.input_topic, group=settings.group)
-            dead_letter_bytes = topics.max_value_bytes(outputs[settings.topic("dead-letter")])
-            while not self._stop.is_set():
-                self._process_poll(source, delivery, dead_letter_bytes)
+            self._source = source
+            try:
+                while not self._stop.is_set():
+                    self._process_poll(source, delivery)
+            finally:
+                self._source = None
 
-    def _process_poll(self, source: Source, delivery: Delivery, dead_letter_bytes: int) -> None:
+    def _measure_lag(self, consumer: Client) -> None:
+        if not (source := self._source):
+            self._metrics.show_lag({})
+            return
+        ends = source.end_offsets(consumer)
+        lag = {p: max(ends[p] - offset, 0) for p, offset in source.positions.items() if p in ends}
+        self._metrics.show_lag(lag)
+        self._health.broker_answered(behind=any(lag.values()) or not source.positions_known)
+
+    def _process_poll(self, source: Source, delivery: Delivery) -> None:
         pipeline, metrics, health = self._pipeline, self._metrics, self._health
         began, stages = time.monotonic(), metrics.stage_timer()
         records = source.poll()
@@ -64,7 +74,7 @@ class Worker:
             stages.end("read")
             batch = pipeline.score(parsed)
             stages.end("score")
-            outputs = pipeline.outputs(batch, dead_letter_bytes)
+            outputs = pipeline.outputs(batch)
             stages.end("compose")
             checkpoint = source.checkpoint(parsed.records)
             delivery.deliver(outputs, checkpoint)
@@ -84,9 +94,8 @@ class Worker:
 
     def _report_gap(self, partition: int, records: int) -> None:
         if records < 0:
-            _log.warning(
-                "a partition was truncated; reading it again from its oldest record", partition=partition
-            )
+            _log.warning("a partition was truncated; going back", partition=partition, records=-records)
+            self._metrics.truncations.inc()
         else:
             _log.warning("records were deleted before they were read", partition=partition, records=records)
             self._metrics.expired.inc(records)

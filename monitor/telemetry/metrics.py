@@ -103,6 +103,9 @@ class WorkerMetrics(_Metrics):
         self.expired = add(
             Counter, "records_expired", "Input offsets that retention deleted before they were read."
         )
+        self.truncations = add(
+            Counter, "log_truncations", "Times that an input partition was truncated below our position."
+        )
         self._batch = add(
             Histogram, "batch_records", "Records in a batch.", (1, 10, 30, 100, 300, 1000, 3000, 10_000)
         )

@@ -56,7 +56,7 @@ class Drugs(PhraseTable[Ingredients]):
                 return known
         if len(marked) > 1 or len(marked[0]) < _MIN_CORRECTED_LENGTH:
             return ()
-        # One slip, and not in the first letter: new drugs are often one letter from an old one.
+        # One typo, and not in the first letter: new drugs are often one letter from an old one.
         near = process.extract(
             marked[0], self._by_initial.get(marked[0][0], []), scorer=OSA.distance, score_cutoff=1
         )

@@ -1,41 +1,98 @@
-"""Takes handles, e-mail addresses and phone numbers out of a text that will be published."""
+"""Takes handles, addresses, links and phone numbers out of a text that will be published."""
 
 import re
 from collections.abc import Callable
+from functools import cache
 
-# Reddit writes an underscore as \_, and copied text has invisible marks and odd spaces and dashes.
+from publicsuffixlist import PublicSuffixList
+
+from monitor.text.phones import HAS_DIGITS, mask_phones
+
+_FLAGS = re.VERBOSE | re.IGNORECASE
+# Reddit writes an underscore as \_, and copied text has invisible marks.
 _NAME = r"(?:\\_|[\w\u200b-\u200f\u2060-\u2069])+"
-_GAP = r"[\ ().\u00a0\u202f\u2010-\u2014-]"
-_EMAIL = r"(?<![\w@]) \w[\w.+'\\-]{0,63} @ [\w-]{1,63} (?: \.[\w-]{1,63} ){1,6}"
-_HANDLE = rf"(?: [@\uff20] | &\#(?:64|x40); ) {_NAME} (?: [.@-]{_NAME} )*"
-_PROFILE = rf"""
-    \b ( (?: u(?! / (?:[md]?l|kg|day|h|hrs?|week) \b) | (?<=/)users?
-           | (?:twitter|x|instagram|facebook|threads)\.(?:com|net) | bsky\.app/profile | t\.me | wa\.me )
-    / ) -? {_NAME} (?: [.:-]+{_NAME} )*
-"""
-_PHONE = rf"""
-    (?: (?=\+) | (?<![\w/]) (?<!\d\.) | (?<=\d{{4}}/) (?=\d+{_GAP}) | (?<=tel/) ) (?:
-          (?:\+|00) \d (?: {_GAP}{{0,3}} \d ){{6,14}}
-        | (?: 1{_GAP}? )? \(? \d{{3}} {_GAP}{{0,3}} \d{{3}} {_GAP}{{0,3}} \d{{4}}
-        | \(? 0 \d (?: {_GAP}{{0,2}} \d ){{7,9}}
-        | \d{{3}} [.\u2011-] \d{{4}}
-    ) (?: (?:x|ext)\d{{1,5}} )? (?! \w | \ ?(?:mg|mcg|iu|ml|k?cal|calorie|unit|milli[a-z]+|micro[a-z]+)s?\b )
-"""
-# Each has a quick prefilter, since trying its pattern at every position is slow.
-_MASKS = [
-    (re.compile(prefilter).search, re.compile(pattern, re.VERBOSE | re.IGNORECASE).sub, replacement)
-    for prefilter, pattern, replacement in (
-        (r"@[\w-]+\.\w", _EMAIL, "[email]"),
-        (r"[@\uff20&]", _HANDLE, "@user"),
-        (r"/(?<=[uUmMtTeErRsS]/)", _PROFILE, r"\1user"),
-        (rf"[0-9](?:{_GAP}{{0,3}}[0-9]){{6}}", _PHONE, "[phone]"),
-    )
-]
+_LOCAL_PART = r"(?<![\w@]) \w[\w.+'\\-]{0,63}"
+_COMMON_SUFFIX = r"(?:com|org|net|edu|gov|io|social|blog|co\.uk|co\ ?\.\ ?uk|de|fr|ca)\b"
+_AT, _DOT = (
+    r"\ ?[(\[{<] \ ?(?:at|@)\ ? [)\]}>]\ ?",
+    r"(?: \ ?[(\[{<] \ ?(?:dot|\.)\ ? [)\]}>]\ ? | \ dot\  | \ \.\  )",
+)
+_SPELT_SUFFIX = rf"{_COMMON_SUFFIX} (?: {_DOT} \w\w \b )?"
+_PROVIDER = r"(?:gmail|googlemail|yahoo|hotmail|outlook|icloud|proton(?:mail)?|aol)"
+_EMAIL = re.compile(
+    rf"""{_LOCAL_PART} (?:
+          [@\uff20] [\w-]{{1,63}} (?: \.[\w-]{{1,63}} ){{1,6}}
+        | (?: {_AT} | \ ?[@\uff20]\  | [@\uff20] ) [\w-]{{1,63}} (?: (?:{_DOT}|\.) [\w-]{{1,63}} ){{0,3}}?
+          (?:{_DOT}|\.) {_SPELT_SUFFIX}
+        | \ at\  [\w-]{{1,63}} (?: {_DOT} [\w-]{{1,63}} ){{0,3}}? {_DOT} {_SPELT_SUFFIX}
+        | \ (?:at\ |@) {_PROVIDER} (?: (?:{_DOT}|\.\ ?) (?:{_COMMON_SUFFIX}|me\b) )
+    )""",
+    _FLAGS,
+)
+_HOST = r"(?: [\w-]{1,63} \. ){1,8} [a-z][\w-]{1,62}"
+_LINK = re.compile(
+    rf"""
+      (?P<scheme> https?:// ) (?: [^\s/@]{{1,200}} @ )? (?P<host> [\w.-]+ ) (?: [:/?\#] \S* )?
+    | (?<![\w@.-]) (?P<bare> {_HOST} ) (?P<path> / \S+ | (?! [\w@-] ) )
+    """,
+    _FLAGS,
+)
+_DID = re.compile(r"at://\S+ | \b did:(?:plc|web):[\w.:%-]*\w", _FLAGS)
+_HANDLE = re.compile(rf"(?: [@\uff20] | &\#(?:64|x40); ) {_NAME} (?: [.@-]{_NAME} )*", _FLAGS)
+_WORD_BEFORE = re.compile(r"[\w*$@]{0,24}\Z")
+_REDDIT_USER = re.compile(
+    rf"""\b ( (?: u(?! / (?:[md]?l|kg|day|h|hrs?|week) (?![\w\\-]) ) | (?<=/)users? ) / )
+        -? {_NAME} (?: [.:-]+{_NAME} )*""",
+    _FLAGS,
+)
+_CASHTAG = re.compile(r"(?<![\w$])\$(?![A-Z]{1,5}\b)[A-Za-z][\w-]{3,}")
+_TRAILING = ".,;:!?)]}\"'\u2026"
+# Trying a pattern at every position is slow, so a quick search comes first.
+_MAY_HOLD_EMAIL = re.compile(
+    rf"\w[@\uff20]|[@\uff20] |[(\[{{<] ?(?:at|@)|\bdot\b| \. |{_PROVIDER}", re.IGNORECASE
+).search
+_MAY_HOLD_LINK = re.compile(r"\.[^\W\d]\w|://").search
 
 
 def mask(text: str, uncensor: Callable[[str], str] = str) -> str:
-    """The text with each of those replaced by a fixed word."""
-    for may_match, replace, replacement in _MASKS:
-        if may_match(text):
-            text = replace(replacement, text)
-    return text
+    """The text with a fixed word for each of those, and only its site for each link.
+
+    What `uncensor` restores to a word, such as "v@ccine", is no handle.
+    """
+    if ":" in text:
+        text = _DID.sub("@user", text)
+    if _MAY_HOLD_EMAIL(text):
+        text = _EMAIL.sub("[email]", text)
+    if _MAY_HOLD_LINK(text):
+        text = _LINK.sub(_site, text)
+    if "@" in text or "\uff20" in text or "&#" in text:
+        text = _HANDLE.sub(lambda handle: handle[0] if _is_censored(handle, uncensor) else "@user", text)
+    if "/" in text:
+        text = _REDDIT_USER.sub(r"\1user", text)
+    if "$" in text:
+        text = _CASHTAG.sub(lambda tag: "$user" if "$" in uncensor(tag[0]) else tag[0], text)
+    return mask_phones(text) if HAS_DIGITS.search(text) else text
+
+
+def _is_censored(handle: re.Match[str], uncensor: Callable[[str], str]) -> bool:
+    before = _WORD_BEFORE.search(handle.string, max(handle.start() - 24, 0), handle.start())
+    return bool(before and before[0] and handle[0][0] == "@" and "@" not in uncensor(before[0] + handle[0]))
+
+
+def _site(link: re.Match[str]) -> str:
+    """The registered domain, since a subdomain is often a person's name."""
+    whole = link[0].rstrip(_TRAILING)
+    host, after = (link["host"] or link["bare"]).rstrip(".").lower(), link[0][len(whole) :]
+    site: str | None = _suffixes().privatesuffix(host)
+    if link["scheme"]:
+        return f"{link['scheme']}{site or 'link'}{after}"
+    if host.endswith(".bsky.social"):
+        return "@user" + after
+    # Without a scheme or a path, words joined by full stops look much the same.
+    is_link = site and (link["path"] or (site != host and re.search(rf"\.{_COMMON_SUFFIX}$", host)))
+    return f"{site}{after}" if is_link else link[0]
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList(accept_unknown=False, only_icann=True)

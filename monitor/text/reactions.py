@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, groupby
+from operator import itemgetter
 from typing import NamedTuple, Self
 
 from rapidfuzz import process
@@ -13,7 +14,7 @@ from monitor.text.english import concept_stem
 from monitor.text.terms import AMBIGUOUS, NO_CUSTOM_TERMS, CustomTerms, PhraseTable, read_table, table_of
 
 _MAX_STEMS, _MAX_PHRASE_STEMS = 10, 4
-_LETTERS_PER_SLIP = 5
+_LETTERS_PER_TYPO = 5
 
 
 class Term(NamedTuple):
@@ -44,8 +45,7 @@ class Reactions(PhraseTable[Term]):
         """The term of a phrase, or else of the most specific entry whose stems are all among its words."""
         if term := self.get(" ".join(marked)):
             return term
-        stems = _stems(marked)
-        return self._best(stems) or self._best(list(map(self._corrected, stems))) or OTHER
+        return self._best(_stems(marked)) or self._best(_stems(map(self._corrected, marked))) or OTHER
 
     def _best(self, stems: Sequence[str]) -> Term | None:
         known = sorted({stem for stem in stems if stem in self._uses})[:_MAX_STEMS]
@@ -55,10 +55,16 @@ class Reactions(PhraseTable[Term]):
                 return self._by_stems[" ".join(rarest)]
         return None
 
-    def _corrected(self, stem: str) -> str:
-        slips = min(len(stem) // _LETTERS_PER_SLIP, 2)
-        near = process.extractOne(stem, self._uses.keys(), scorer=OSA.distance, score_cutoff=slips)
-        return near[0] if near and near[0][0] == stem[0] else stem
+    def _corrected(self, word: str) -> str:
+        typos = min(len(word) // _LETTERS_PER_TYPO, 2)
+        near = process.extractOne(word, self._words.get(word[0], []), scorer=OSA.distance, score_cutoff=typos)
+        return near[0] if near else word
+
+    @cached_property
+    def _words(self) -> dict[str, list[str]]:
+        """The table's words, by their first letter."""
+        words = sorted({word for phrase in self.entries for word in phrase.removeprefix(AMBIGUOUS).split()})
+        return {letter: list(same) for letter, same in groupby(words, itemgetter(0))}
 
     @cached_property
     def _by_stems(self) -> dict[str, Term]:

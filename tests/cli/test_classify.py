@@ -1,9 +1,10 @@
 import json
+import os
 import subprocess
 
 from monitor.tasks import LABELS
 from tests.rig.client import REACTION
-from tests.rig.daemon import PROGRAMS, classify, rxwatch
+from tests.rig.daemon import PROGRAMS, classify, disk_with_room_for, rxwatch
 
 
 def test_a_line_for_every_post_in_order_and_errors_by_line():
@@ -53,3 +54,19 @@ def test_dates_that_a_spreadsheet_rewrote_change_nothing(tmp_path):
         (tmp_path / f"{name}.csv").write_text(f"id,date,text\n1,{date},took an advil\n")
     (result,) = classify(tmp_path / "saved.csv")
     assert [result] == classify(tmp_path / "clean.csv")
+
+
+def test_a_short_write_is_an_error_even_when_unbuffered(tmp_path):
+    with (tmp_path / "out").open("wb") as output:
+        done = subprocess.run(
+            [PROGRAMS / "rxwatch", "classify", "-"],
+            input=b"hello there\n" * 30,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            # The kernels cannot be cached on this disk either.
+            env=os.environ | {"PYTHONUNBUFFERED": "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")},
+            preexec_fn=disk_with_room_for(1000),
+            check=False,
+        )
+    assert done.returncode == 1
+    assert done.stderr == b"Error: output: File too large\n"

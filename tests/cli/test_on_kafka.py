@@ -1,9 +1,14 @@
 import csv
 import io
 import json
+import subprocess
 
-from tests.rig.client import REACTION, expected, flagged, posts
-from tests.rig.daemon import Daemon, classify, rxwatch
+from confluent_kafka import TopicPartition
+from confluent_kafka.admin import NewPartitions
+
+from tests.rig.client import REACTION, Site, expected, flagged, posts
+from tests.rig.daemon import PROGRAMS, Daemon, classify, disk_with_room_for, flags, rxwatch, until
+from tests.rig.events import event
 
 LONG_ID = "1212092628029698049"
 
@@ -76,3 +81,66 @@ def test_check_names_what_to_fix(site):
     assert done.returncode == 1
     for cause, line in zip(["nowhere", "compacted", "missing"], failures, strict=True):
         assert cause in line
+
+
+def test_tail_follows_added_partitions_and_recreated_topics(site):
+    topic = f"{site.name}.adr"
+    site.kafka.create(topic)
+    command = [PROGRAMS / "rxwatch", "tail", "adr", "--from-start", *flags(site.connection)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as tail:
+
+        def follows(case, partition):
+            producer = site.producer()
+            producer.produce(topic, event(case).model_dump_json(), partition=partition)
+            assert producer.flush(30) == 0
+            assert json.loads(tail.stdout.readline())["case"] == f"twitter:{case}"
+
+        try:
+            follows(1, 0)
+            site.kafka.admin.create_partitions([NewPartitions(topic, 2)])[topic].result()
+            until(lambda: len(site.kafka.admin.list_topics(topic).topics[topic].partitions) == 2)
+            follows(2, 1)
+            site.kafka.delete(topic)
+            site.kafka.create(topic)
+            follows(3, 0)
+        finally:
+            tail.kill()
+
+
+def test_export_leaves_no_partial_file_and_no_escape_code(site, tmp_path):
+    site.kafka.create(f"{site.name}.adr")
+    producer = site.producer()
+    producer.produce(
+        f"{site.name}.adr", event(1, text="\x1b[2J\x9b=so dizzy\u202e" + "!" * 3000).model_dump_json()
+    )
+    producer.flush()
+    command = [PROGRAMS / "rxwatch", "export", "-o", tmp_path / "out.csv", *flags(site.connection)]
+    failed = subprocess.run(
+        command, capture_output=True, text=True, preexec_fn=disk_with_room_for(1000), check=False
+    )
+    assert failed.returncode == 1
+    assert failed.stderr == f"Error: {tmp_path / 'out.csv'}: File too large\n"
+    assert list(tmp_path.iterdir()) == []
+    subprocess.run(command, check=True)
+    assert '" [2J =so dizzy !' in (tmp_path / "out.csv").read_text("utf-8")
+
+
+def test_dead_letters_lists_causes_and_shows_records_from_the_input(kafka):
+    site = Site(kafka, 1)
+    site.publish([b"gone", b'{"text": "cut\nshort', *posts(3), b'{"oops": 1}'])
+    with Daemon(**site.options) as daemon:
+        daemon.has_read(6)
+    site.records("dead-letter")
+    listed = rxwatch("dead-letters", **site.connection).stdout.splitlines()
+    assert [line.split("\t")[:2] for line in listed] == [
+        ["0:0", "invalid_json"],
+        ["0:1", "invalid_json"],
+        ["0:5", "unknown_shape"],
+    ]
+    assert rxwatch("dead-letters", "0:5", **site.connection).stdout == '{"oops": 1}\n'
+    for deleted in kafka.admin.delete_records([TopicPartition(site.input, 0, 1)]).values():
+        deleted.result()
+    done = rxwatch("dead-letters", "--records", **site.connection)
+    assert done.stdout == '{"text": "cut short\n{"oops": 1}\n'
+    assert done.stderr.startswith("0:0: ")
+    assert done.returncode == 1

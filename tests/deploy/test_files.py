@@ -1,6 +1,7 @@
 """What can be checked without a Docker engine, a cluster or a running systemd."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -59,10 +60,7 @@ def test_the_kustomize_base_gives_locked_down_pods_with_valid_settings():
         (name, resource["data"]) for (kind, name), resource in resources.items() if kind == "ConfigMap"
     ]
     settings = Settings(**{key.removeprefix("RXWATCH_").lower(): value for key, value in config.items()})
-    assert (
-        resources["ScaledObject", "rxwatch"]["spec"]["triggers"][0]["metadata"]["topic"]
-        == settings.input_topic
-    )
+    assert settings.bootstrap_servers.partition(":")[0].endswith(".svc.cluster.local")
     for deployment, command in (("rxwatch", "run"), ("rxwatch-signals", "signals")):
         (container,) = resources["Deployment", deployment]["spec"]["template"]["spec"]["containers"]
         assert container["image"] == "rxwatch:0.1.0"
@@ -79,3 +77,49 @@ def test_systemd_accepts_the_units(tmp_path, file, unit):
         (ROOT / "deploy/systemd" / file).read_text().replace("/opt/rxwatch/bin", str(PROGRAMS))
     )
     assert run("systemd-analyze", "verify", tmp_path / unit) == ""
+
+
+def test_keda_watches_what_an_overlay_sets(tmp_path):
+    wanted = {"bootstrapServers": "b.example:9093", "topic": "posts", "consumerGroup": "team"}
+    names = ["RXWATCH_BOOTSTRAP_SERVERS", "RXWATCH_INPUT_TOPIC", "RXWATCH_GROUP"]
+    literals = [f"{name}={value}" for name, value in zip(names, wanted.values(), strict=True)]
+    overlay = {
+        "namespace": "health",
+        "resources": [os.path.relpath(ROOT / "deploy/kubernetes", tmp_path)],
+        "configMapGenerator": [{"name": "rxwatch", "behavior": "merge", "literals": literals}],
+    }
+    (tmp_path / "kustomization.yaml").write_text(yaml.safe_dump(overlay))
+    made = {
+        (item["kind"], item["metadata"]["name"]): item
+        for item in yaml.safe_load_all(run("kubectl", "kustomize", tmp_path))
+    }
+    scaled = made["ScaledObject", "rxwatch"]["spec"]
+    (container,) = made["Deployment", scaled["scaleTargetRef"]["name"]]["spec"]["template"]["spec"][
+        "containers"
+    ]
+    environment = made["ConfigMap", container["envFrom"][0]["configMapRef"]["name"]]["data"]
+    trigger = scaled["triggers"][0]["metadata"]
+    assert {name: trigger.get(name) or environment[trigger[f"{name}FromEnv"]] for name in wanted} == wanted
+
+
+@pytest.mark.parametrize("unit", ["rxwatch@.service", "rxwatch-signals.service"])
+def test_the_units_credentials_become_settings(unit, tmp_path, monkeypatch):
+    (prefix,) = re.findall(
+        r"^LoadCredential=(\w+):", (ROOT / "deploy/systemd" / unit).read_text(), re.MULTILINE
+    )
+    (tmp_path / f"{prefix}_pseudonym_secret").write_text(
+        "sixteen characters\n"
+    )  # As systemd names a folder's files.
+    monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
+    assert Settings.load().secret("pseudonym_secret") == "sixteen characters"
+
+
+def test_bar_gauges_name_a_lone_series():
+    panels = [
+        p for path in ROOT.glob("deploy/grafana/dashboards/*") for p in json.loads(path.read_text())["panels"]
+    ]
+    gauges = [panel for panel in panels if panel["type"] == "bargauge"]
+    assert gauges
+    for gauge in gauges:
+        label = gauge["targets"][0]["legendFormat"].strip("{}")
+        assert gauge["fieldConfig"]["defaults"]["displayName"] == f"${{__field.labels.{label}}}"

@@ -39,7 +39,7 @@ def test_an_event_is_keyed_by_case_with_cloudevents_headers():
     headers = dict(message.headers)
     assert message.key == b"twitter:9"
     assert headers["ce_id"].decode() == json.loads(message.value)["id"]
-    assert {"ce_specversion", "ce_source", "ce_type", "content-type"} < headers.keys()
+    assert {"ce_specversion", "ce_type", "content-type"} < headers.keys()
 
 
 def test_an_id_depends_on_case_revision_and_task_alone():

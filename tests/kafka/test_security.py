@@ -1,4 +1,9 @@
+import base64
+import json
 import subprocess
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from confluent_kafka.admin import (
@@ -46,7 +51,8 @@ def secure_kafka(keys):
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": keys / "ca.crt",
         "listener.name.mutual.ssl.client.auth": "required",
-        "listener.name.login.sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+        "listener.name.login.sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
+        "listener.name.login.oauthbearer.sasl.jaas.config": f'{login}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="admin";',
         "listener.name.login.plain.sasl.jaas.config": f'{login}.plain.PlainLoginModule required user_admin="{PASSWORD}" user_guest="{PASSWORD}";',
         "listener.name.login.scram-sha-256.sasl.jaas.config": f"{login}.scram.ScramLoginModule required;",
         "listener.name.login.scram-sha-512.sasl.jaas.config": f"{login}.scram.ScramLoginModule required;",
@@ -142,3 +148,64 @@ def test_each_missing_permission_is_named_until_the_documented_ones_suffice(site
     with Daemon(env=SECRET, **options) as daemon:
         daemon.has_read(4)
     until(lambda: len(site.events("adr")) == 4)
+
+
+@pytest.fixture
+def issuer():
+    """A token endpoint whose unsigned tokens the broker accepts. `lifetime` is in seconds."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.forms.append(self.rfile.read(int(self.headers["Content-Length"])))
+            known = (
+                self.headers["Authorization"]
+                == f"Basic {base64.b64encode(f'admin:{PASSWORD}'.encode()).decode()}"
+            )
+            parts = {"alg": "none"}, {"sub": "admin", "exp": int(time.time()) + server.lifetime}
+            token = "".join(
+                base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") + "."
+                for part in parts
+            )
+            self.send_response(200 if known else 401)
+            self.end_headers()
+            self.wfile.write(json.dumps({"access_token": token, "expires_in": 600}).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.forms, server.lifetime = [], 600
+        server.options = {
+            "sasl_mechanism": "OAUTHBEARER",
+            "oauth_token_url": f"http://127.0.0.1:{server.server_port}/",
+        }
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_worker_logs_in_with_an_oauth_token_and_reuses_it(site, keys, issuer):
+    options = options_for(
+        site, keys, "LOGIN", oauth_scope="kafka", oauth_extensions="logicalCluster=a", **issuer.options
+    )
+    with Daemon(env=SECRET, log_level="debug", **options) as daemon:
+        daemon.ready().has_read(4)
+        assert "eyJ" not in daemon.log
+    assert len(site.events("adr")) == 4
+    assert issuer.forms == [b"grant_type=client_credentials&scope=kafka"]
+
+
+def test_a_refused_client_or_token_is_one_line(site, keys, issuer):
+    options = options_for(site, keys, "LOGIN", **issuer.options)
+    assert "token endpoint refused the login (401)" in fatal_error(
+        options, {"RXWATCH_SASL_PASSWORD": "wrong"}
+    )
+    issuer.lifetime = -600
+    assert "Kafka refused the login" in fatal_error(options)
+
+
+def test_msk_iam_needs_credentials_and_is_offered_to_the_broker(site, keys, tmp_path):
+    options = options_for(site, keys, "LOGIN", sasl_mechanism="AWS_MSK_IAM", sasl_username=None)
+    aws = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_DEFAULT_REGION": "eu-west-1", "HOME": str(tmp_path)}
+    assert "no AWS credentials" in fatal_error(options, aws)
+    # Apache Kafka has no such mechanism, and says so.
+    assert "AWS_MSK_IAM" in fatal_error(
+        options, aws | {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": PASSWORD}
+    )

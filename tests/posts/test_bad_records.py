@@ -74,14 +74,86 @@ def test_batches_are_bounded_by_their_text():
     assert [len(batch.posts) for batch in batches] == [10, 10, 5]
 
 
-def test_a_dead_letter_holds_the_bytes_truncated_only_if_they_do_not_fit():
-    small, large = published(b"\xff oops", b"x" * 1500)
-    assert small.value == b"\xff oops"
-    assert dict(small.headers)["cut"] == b"false"
-    assert dict(small.headers)["reason"] == b"invalid_utf8"
-    assert large.value == b"x" * 1000
-    assert dict(large.headers)["cut"] == b"true"
-    assert dict(large.headers)["source_offset"] == b"1"
+def test_a_dead_letter_says_why_and_where():
+    (letter,) = published(b"\xff oops")
+    headers = dict(letter.headers)
+    assert headers["reason"] == b"invalid_utf8"
+    assert headers["source_partition"] == b"2"
+    assert headers["source_offset"] == b"0"
+    assert headers["size"] == b"6"
+
+
+def page(posts, start=0):
+    return {
+        "data": [
+            {"id": str(n), "text": "hi", "created_at": 3600 * (n + 1)} for n in range(start, start + posts)
+        ]
+    }
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        pytest.param([page(200)] * 50, id="an array of pages"),
+        pytest.param({"data": [{"text": "x" * 90_000}] * 40}, id="text"),
+        pytest.param(
+            {"data": [{"text": "x"}] * 100, "matching_rules": [{"tag": "t" * 500}] * 200}, id="tags"
+        ),
+        pytest.param({"text": "x", "other": [1] * 1_100_000}, id="values"),
+    ],
+)
+def test_a_record_past_a_limit_is_refused_whole(payload):
+    batch = read(payload)
+    assert batch.posts == []
+    assert [error.reason for _, errors in batch.errors for error in errors] == ["too_large"]
+
+
+@pytest.mark.parametrize(
+    "item", [{"delete": {"status": {"id": 1}}}, {"text": "x", "lang": "es"}, {"oops": 1}]
+)
+def test_batches_are_bounded_by_their_items(item):
+    batches = parse_batches(records(*[[item] * 3000] * 6), reposts=False)
+    assert [len(batch.records) for batch in batches] == [2, 2, 2]
+
+
+def test_volume_from_many_hours_is_split_and_adds_up():
+    outputs = published(*(page(4999, 4999 * n) for n in range(8)))
+    volumes = [json.loads(output.value) for output in outputs if output.channel == "volume"]
+    assert max(len(output.value) for output in outputs) < 200_000
+    assert sum(count["scored"] for volume in volumes for count in volume["hours"]) == 8 * 4999
+    assert len({volume["id"] for volume in volumes}) == len(volumes)
+
+
+def test_an_event_that_no_topic_would_take_goes_without_its_words():
+    tweet = {
+        "data": {"id": "1", "text": "took an advil " + "\x01" * 99_000},
+        "matching_rules": [{"tag": "\x01" * 512}] * 200,
+    }
+    (output,) = [output for output in published(tweet) if output.channel == "drug"]
+    event = json.loads(output.value)
+    assert event["post"]["text"] is None
+    assert event["drugs"][0]["ingredients"] == ["ibuprofen"]
+
+
+def test_posts_without_ids_at_one_offset_of_two_topics_of_one_name_differ():
+    (old,) = records({"text": "hi"})
+    ids = {
+        batch.posts[0].id
+        for record in (old, old._replace(timestamp=1))
+        for batch in parse_batches([record], reposts=False)
+    }
+    assert len(ids) == 2
+
+
+def test_opted_out_posts_are_skipped():
+    record = {"text": "hi", "labels": {"values": [{"val": "!no-unauthenticated"}]}}
+    commit = {"operation": "create", "collection": "app.bsky.feed.post", "rkey": "1", "record": record}
+    status = {"id": "1", "uri": "u", "visibility": "public", "content": "hi", "account": {"noindex": True}}
+    batch = read(
+        {"did": "d", "kind": "commit", "commit": commit}, status, status | {"account": {"noindex": False}}
+    )
+    assert [reason for *_, reason in batch.skipped] == ["opted_out"] * 2
+    assert len(batch.posts) == 1
 
 
 @given(st.lists(SHAPED | VALUES | st.binary(max_size=30), min_size=1, max_size=6))
@@ -94,7 +166,17 @@ def test_any_record_has_exactly_one_outcome_and_can_be_published(payloads):
 
 @pytest.mark.parametrize("shape", [{}, {"author_id": "7"}, {"id_str": "1"}])
 @pytest.mark.parametrize(
-    "flag", [{"visibility": "direct"}, {"protected": "TRUE"}, {"private": 1}, {"user": {"protected": True}}]
+    "flag",
+    [
+        {"visibility": "direct"},
+        {"protected": "TRUE"},
+        {"private": 1},
+        {"is_private": True},
+        {"isPrivate": "yes"},
+        {"author_protected": True},
+        {"user": {"is_protected": 1}},
+        {"user": {"protected": True}},
+    ],
 )
 def test_a_privacy_flag_holds_in_any_shape(shape, flag):
     public = {"id": "1", "text": "mine", "visibility": "Public", "protected": "false"} | shape
@@ -108,10 +190,11 @@ def test_a_privacy_flag_holds_in_any_shape(shape, flag):
     [
         {"id_str": "1", "text": "mine", "created_at": "never", "user": {"protected": True}},
         {"id": "1", "accounts": [], "last_status": {"visibility": "direct", "content": "mine"}},
-        b'{"user": {"protected": true}, "text": "mine, cut o',
+        b'{"text": "mine, cut before its mark", "visibil',
+        [{"text": "mine", "private": "yes"}, {"text": 5}],
     ],
 )
 def test_a_dead_letter_holds_nothing_of_a_private_post(payload):
     (letter,) = published(payload)
     assert letter.channel == "dead-letter"
-    assert letter.value == b""
+    assert "mine" not in repr(letter)

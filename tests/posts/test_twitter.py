@@ -194,6 +194,6 @@ def test_an_odd_record_timestamp_gives_a_usable_time(stamp, wanted):
 
 def test_a_post_without_id_or_time_takes_them_from_its_record():
     first, second = read({"text": "same"}, {"text": "same"}).posts
-    assert first.id == "raw:2:0"
+    assert first.id == "raw:2:0:1700000000000"
     assert second.id == "raw:2:1"
     assert first.created == RECEIVED

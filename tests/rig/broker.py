@@ -96,9 +96,9 @@ class Kafka:
             self.kill(node)
         shutil.rmtree(self.folder)
 
-    def start(self):
-        """Start the nodes that are not running, and wait until all answer."""
-        for node in set(range(len(self._ports))) - self._processes.keys():
+    def start(self, *nodes):
+        """Start those nodes, or all, unless they are running, and wait until they answer."""
+        for node in set(nodes or range(len(self._ports))) - self._processes.keys():
             with (self.folder / f"{node}.log").open("a") as log:
                 command = [*self._java, "kafka.Kafka", self._file(node)]
                 self._processes[node] = subprocess.Popen(command, stdout=log, stderr=log)
@@ -112,6 +112,17 @@ class Kafka:
         process = self._processes.pop(node)
         process.kill()
         process.wait()
+
+    def stop(self, node):
+        """A controlled shutdown, which takes the node out of every ISR at once."""
+        process = self._processes.pop(node)
+        process.terminate()
+        process.wait(60)
+
+    def delete(self, topic):
+        self.admin.delete_topics([topic])[topic].result()
+        while topic in self.admin.list_topics(timeout=10).topics:
+            time.sleep(0.05)
 
     def create(self, topic, partitions=1, **config):
         config = {key.replace("_", "."): str(value) for key, value in config.items()}
@@ -129,9 +140,9 @@ class Kafka:
 
     def _answers(self):
         try:
-            for port in self._ports:
-                socket.create_connection(("127.0.0.1", port)).close()
-            return len(self.admin.list_topics(timeout=2).brokers) == len(self._ports)
+            for node in self._processes:
+                socket.create_connection(("127.0.0.1", self._ports[node])).close()
+            return self.admin.list_topics(timeout=2).brokers.keys() >= self._processes.keys()
         except OSError, KafkaException:
             return False
 

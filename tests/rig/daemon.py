@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -54,6 +55,11 @@ def rxwatch(*arguments, stdin=None, env=None, program="rxwatch", **options):
     return subprocess.run(
         command, input=stdin, env=environment, capture_output=True, text=True, timeout=900, check=False
     )
+
+
+def disk_with_room_for(size):
+    """A `preexec_fn` after which writes to a file fall short and then fail, as on a full disk."""
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def classify(file="-", **options):

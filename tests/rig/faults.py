@@ -9,6 +9,9 @@ from collections import Counter
 from contextlib import ExitStack
 from datetime import datetime
 
+import numpy as np
+import psutil
+
 from tests.rig.client import TASKS, TEXTS, expected, flagged, posts
 from tests.rig.daemon import Daemon, classify, until
 
@@ -50,6 +53,45 @@ class Trial(ExitStack):
         self.workers.pop(self.rng.randrange(len(self.workers))).kill()
         self.add()
         self.progress()
+
+    def kill_in_transaction(self):
+        """Pause the only worker again and again until it has written events that it has not committed."""
+        (worker,) = self.workers
+
+        def caught():
+            time.sleep(self.rng.random() / 20)
+            worker.process.send_signal(signal.SIGSTOP)
+            # Twice, so that a commit that was already sent has landed.
+            if not any(self.site.settled() or time.sleep(0.1) for _ in range(2)):
+                return True
+            worker.process.send_signal(signal.SIGCONT)
+            return False
+
+        until(caught, 120)
+        self.workers.pop().kill()
+        assert not self.site.settled()
+        self.add()
+        self.progress()
+
+    def outage(self, seconds):
+        """Keep the broker down. Returns each worker's gain in threads and descriptors since it first retried."""
+        self.site.kafka.kill()
+        processes = [psutil.Process(worker.process.pid) for worker in self.workers]
+
+        def fewest():
+            counts = [
+                time.sleep(0.5) or [(p.num_threads(), p.num_fds()) for p in processes] for _ in range(24)
+            ]
+            return np.min(counts, 0)
+
+        for worker in self.workers:
+            worker.until(lambda worker=worker: "waiting for Kafka" in worker.log)
+        began, before = time.monotonic(), fewest()
+        time.sleep(max(began + seconds - time.monotonic(), 0))
+        gained = fewest() - before
+        self.site.kafka.start()
+        self.progress()
+        return gained
 
     def pause(self):
         """Pause a worker until it is fenced and the others own every partition, and then resume it."""

@@ -29,9 +29,7 @@ def published(*payloads, **settings):
     """The output records for some payloads."""
     shared = pipeline(**settings)
     return [
-        output
-        for batch in shared.parse(records(*payloads))
-        for output in shared.outputs(shared.score(batch), 1000)
+        output for batch in shared.parse(records(*payloads)) for output in shared.outputs(shared.score(batch))
     ]
 
 

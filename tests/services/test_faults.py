@@ -13,6 +13,8 @@ from monitor.kafka.cluster import Cluster
 from monitor.kafka.delivery import Delivery
 from monitor.kafka.source import Checkpoint
 from monitor.settings import Settings
+from tests.rig import log_faults
+from tests.rig.broker import Kafka
 from tests.rig.client import REACTION, Site, posts
 from tests.rig.daemon import Daemon, until
 from tests.rig.faults import Trial
@@ -32,7 +34,9 @@ def assert_exactly_once(trial):
 
 
 @pytest.mark.parametrize(
-    "faults", [["sigkill", "sigkill"], ["pause"], ["scale"], ["restart_broker"]], ids=lambda faults: faults[0]
+    "faults",
+    [["sigkill", "kill_in_transaction"], ["pause"], ["scale"], ["restart_broker"]],
+    ids=lambda faults: faults[0],
 )
 def test_nothing_is_lost_or_duplicated_by(site, faults):
     with Trial(site) as trial:
@@ -125,3 +129,36 @@ def test_through_an_outage_a_worker_is_healthy_but_not_ready(site):
             site.publish(posts(8, 8))
             early.ready().has_read(8)
     until(lambda: site.committed() == 16)
+
+
+def test_a_recreated_input_is_read_from_its_start(site):
+    assert log_faults.recreate_topic(site.kafka) == (1400, 0, 0)
+
+
+def test_an_offset_committed_for_an_earlier_topic_of_that_name_is_ignored(site):
+    site.publish(posts(40, 0, [REACTION]))
+    stale = checkpoint(site, 7)
+    (partition,) = stale.offsets
+    stale.offsets[partition] = kafka_python.OffsetAndMetadata(7, "topic_id=an earlier one")
+    with Delivery.open(Cluster(Settings(**site.options)), site.name) as delivery:
+        delivery.deliver([], stale)
+    with Daemon(**site.options) as daemon:
+        daemon.until(lambda: site.committed() == 40)
+    assert len(site.events("adr")) == 40
+
+
+def test_records_that_regrow_after_an_unclean_election_are_scored_once(java):
+    with Kafka(3) as kafka:
+        assert log_faults.unclean_election(kafka, restart=True) == (800, 0, 0)
+
+
+def test_deleting_the_input_is_reported_and_the_worker_recovers(site):
+    with Daemon(**site.options) as daemon:
+        daemon.ready()
+        site.kafka.delete(site.input)
+        daemon.until(lambda: daemon.status("/readyz") == 503)
+        site.kafka.create(site.input, site.partitions)
+        site.publish(posts(8))
+        daemon.ready().has_read(8)
+        daemon.until(lambda: len(daemon.samples("lag_records")) == site.partitions)
+        assert "Traceback" not in daemon.log

@@ -1,3 +1,4 @@
+import sys
 import time
 
 from monitor.demo.feed import history
@@ -42,3 +43,27 @@ def test_a_restart_takes_old_volume_from_its_summaries(site):
         assert "not an event" not in second.ready().log
     signals = [(signal["series"], signal["observed"], signal["scored"]) for signal in site.events("signals")]
     assert ("adr", 30, 1000) in signals
+
+
+def test_a_deleted_topic_is_created_again(site):
+    with Daemon("signals", **site.connection) as detector:
+        detector.ready()
+        site.kafka.admin.delete_topics([f"{site.name}.adr"])[f"{site.name}.adr"].result()
+        detector.until(lambda: detector.metric("reconnects_total"))
+        assert "Traceback" not in detector.ready().log
+    assert f"{site.name}.adr" in site.kafka.admin.list_topics().topics
+
+
+def test_a_stuck_detector_fails_its_health_check(site):
+    script = """
+import threading
+from monitor.cli.main import main
+from monitor.signals.detector import Detector
+Detector.signals = lambda *_: threading.Event().wait()
+main()
+"""
+    with Daemon(
+        "signals", launcher=[sys.executable, "-c", script], stall_seconds=3, **site.connection
+    ) as detector:
+        detector.until(lambda: detector.status("/healthz") == 503)
+        assert detector.process.wait(30) == 1

@@ -1,6 +1,8 @@
 import json
+import re
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from confluent_kafka.admin import ConfigResource
@@ -44,7 +46,10 @@ def test_events_and_metrics_match_classify(site, engine, delivery):
         assert {"started", "stopped"} < {json.loads(line)["event"] for line in daemon.log.splitlines()}
         assert "seroquel" not in daemon.log
     assert site.committed() == 406
-    assert [record.value() for record in site.records("dead-letter")] == OTHERS[:1]
+    assert [record.value() for record in site.records("dead-letter")] == [b""]
+    assert {dict(record.headers())["ce_source"] for record in site.records("adr")} == {
+        f"urn:rxwatch:{site.name}".encode()
+    }
     assert [event["case"] for event in site.events("retractions")] == ["twitter:5"]
     assert sum(count["scored"] for volume in site.events("volume") for count in volume["hours"]) == 402
 
@@ -106,14 +111,51 @@ def test_created_topics_keep_personal_data_for_a_limited_time(site):
         assert int(answer.result()["retention.ms"].value) == days * 86_400_000
 
 
-def test_a_dead_letter_is_truncated_to_its_topics_limit(kafka):
-    site = Site(kafka, max_message_bytes=2**23)
-    site.publish([b"x" * 3_000_000, b"y" * 900_000, *posts(1)])
+def test_created_topics_can_fit_a_managed_service(site):
+    with Daemon(
+        max_retention_days=7,
+        daily_segments=False,
+        request_timeout_seconds=30,
+        max_request_bytes=1_046_528,
+        **site.options,
+    ) as daemon:
+        site.publish(posts(3000, 0, [REACTION]))
+        daemon.has_read(3000)
+    (answer,) = site.kafka.admin.describe_configs(
+        [ConfigResource("topic", f"{site.name}.retractions")]
+    ).values()
+    assert int(answer.result()["retention.ms"].value) == 7 * 86_400_000
+    assert answer.result()["segment.ms"].is_default
+
+
+def test_no_input_blocks_a_partition_or_passes_the_memory_limit(kafka):
+    def page(start):
+        return {
+            "data": [{"id": str(n), "text": "hi", "created_at": 3600 * n} for n in range(start, start + 5000)]
+        }
+
+    site = Site(kafka, 1, max_message_bytes=2**24)
+    deletions = [{"delete": {"status": {"id": n}}} for n in range(1, 5001)]
+    payloads = [
+        *(page(1 + 5000 * n) for n in range(8)),
+        [page(1)] * 50,
+        *[deletions] * 20,
+        [{"text": "a " * 49_000}] * 30,
+    ]
+    site.publish(json.dumps(payload).encode() for payload in payloads)
+    # These are a few kilobytes each until they are expanded: many small batches, and then one huge one.
+    site.publish([b" " * 2**21] * 400, site.producer(compression_type="zstd"))
+    site.publish(
+        [b" " * 2**24] * 5,
+        site.producer(compression_type="zstd", batch_size=2**27, message_max_bytes=2**27, linger_ms=3000),
+    )
     with Daemon(**site.options) as daemon:
-        daemon.has_read(3)
-    letters = {record.value()[:1]: record for record in site.records("dead-letter")}
-    assert dict(letters[b"x"].headers())["cut"] == b"true"
-    assert len(letters[b"y"].value()) == 900_000
+        daemon.has_read(len(payloads) + 405, 240)
+        assert daemon.metric("posts_scored_total") == 40_030
+        assert daemon.metric("retractions_total") == 100_000
+        assert daemon.metric("dead_letters_total", reason="too_large") == 6
+        status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) < 768 * 1024
 
 
 def test_an_output_topic_may_take_only_small_batches(site):

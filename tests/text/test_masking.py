@@ -1,5 +1,6 @@
 import pytest
 
+from monitor.models.bundle import Bundle
 from monitor.text.masking import mask
 
 
@@ -15,13 +16,28 @@ from monitor.text.masking import mask
         ("202 - 555 - 0143 call me", "[phone] call me"),
         ("202\u2011555\u20110143,2025550199", "[phone],[phone]"),
         ("u/ann\\_77, @\u2066bob\u2069, a.o'neil\\_1@example.org", "u/user, @user, [email]"),
-        ("example.social/users/ann/1", "example.social/users/user/1"),
+        ("example.social/users/ann/1", "example.social"),
         ("so...ann.lee@example.org, mail:-bob@example.org", "[email], mail:-[email]"),
         ("WhatsApp+447700900123, 202-555-0143x12, tel/2025550143", "WhatsApp[phone], [phone], tel/[phone]"),
         ("202-555-0143/202-555-0199", "[phone]/[phone]"),
         ("text 2025550143", "text [phone]"),
-        ("https://x.com/ann/status/1", "https://x.com/user/status/1"),
-        ("https://example.social/@ann/1", "https://example.social/@user/1"),
+        ("https://x.com/ann/status/1", "https://x.com"),
+        ("https://example.social/@ann/1", "https://example.social"),
+        (
+            "pay paypal.me/annlee, (https://ann.substack.com/p/1?x=2).",
+            "pay paypal.me, (https://substack.com).",
+        ),
+        ("see ann.wordpress.com or www.example.co.uk/~ann", "see wordpress.com or example.co.uk"),
+        ("https://ann:pw@10.0.0.1/x venmo.com/u/ann $annlee", "https://link venmo.com $user"),
+        ("ask ann.bsky.social or u/h-name", "ask @user or u/user"),
+        ("at://did:plc:abc123/app.bsky.feed.post/1 did:web:ann.org.", "@user @user."),
+        ("ann @ example . com, ann [at] example [dot] org", "[email], [email]"),
+        ("ann at example dot com dot au", "[email]"),
+        ("ann.lee at gmail.com or ann(at)example.net", "[email] or [email]"),
+        ("98765 43210 or 612 345 678", "[phone] or [phone]"),
+        ("(11) 91234-5678, 138 0013 8000, 9123 4567", "[phone], [phone], [phone]"),
+        ("\uff10\uff19\uff10\uff0d\uff11\uff12\uff13\uff14\uff0d\uff15\uff16\uff17\uff18", "[phone]"),
+        ("wa 919876543210", "wa [phone]"),
     ],
 )
 def test_personal_details_are_masked(text, masked):
@@ -36,7 +52,16 @@ def test_personal_details_are_masked(text, masked):
         "up @ 5",
         "100 U/mL, 20 u/day",
         "500-1000 milligrams",
+        "on 02.01.2024, 01-02-2024 and 20240102",
+        "went 25 50 100 150 and then 0.25 0.5 1.0 1.7 2.4",
+        "2018 2019 2020, 12 000 000 units",
+        "so.tired.today and/or sick. Order at walgreens.com for $12 or $PFE",
     ],
 )
 def test_doses_and_dates_stay(text):
     assert mask(text) == text
+
+
+def test_a_censored_word_is_no_handle():
+    uncensor = Bundle.open("distilled").preprocessor().uncensor
+    assert mask("my v@ccine, X@nax and cc@annlee", uncensor) == "my v@ccine, X@nax and cc@user"

@@ -17,7 +17,7 @@ from trainer.evaluation.predictor import Predictor
 from trainer.recipes.config import DISTILLED
 from trainer.student.loop import Student
 from trainer.student.warm_start import warm_start
-from trainer.teacher.scores import add_scores
+from trainer.teacher.scores import PRETRAINED, add_scores
 
 ADR = LABELS.index("adr")
 
@@ -40,6 +40,7 @@ def test_the_distilled_recipe_learns_from_labels_and_from_the_teacher_and_is_see
     scored.targets[:], scored.targets[::2, ADR] = 0.01, 0.99
     for tags in scored.tags[::2]:
         tags[1, REACTION_BEGIN] = 1
+    (tmp_path / PRETRAINED).write_text("made up")
     add_scores(tmp_path, scored[:400])
     add_scores(tmp_path, scored[400:])
     for name in ("one", "two"):

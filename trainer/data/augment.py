@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.tasks import REACTION_BEGIN, REACTION_INSIDE
 from monitor.text.drugs import Ingredients, is_vaccine
@@ -74,10 +75,12 @@ class Augmenter:
             spans[span] = replacements[ingredients]
         return self._replaced(text, tags, spans)
 
-    def some_renamed(self, examples: Examples, share: float) -> Examples:
+    def some_renamed(
+        self, examples: Examples, share: float, where: NDArray[np.bool_] | bool = True
+    ) -> Examples:
         """The examples, with that share renamed of those that may name a drug."""
         texts, tags = examples.texts.copy(), list(examples.tags)
-        for row in np.flatnonzero(examples.answers("drug") != 0).tolist():
+        for row in np.flatnonzero((examples.answers("drug") != 0) & where).tolist():
             if self._rng.random() < share:
                 texts[row], tags[row] = self.renamed(texts[row], tags[row])
         return Examples(texts, examples.targets, tags)

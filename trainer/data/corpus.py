@@ -91,10 +91,14 @@ class Corpus:
     @cached_property
     def supervised(self) -> Examples:
         """The training posts, with the labels and tags that follow from what is known."""
-        common = frozenset(
+        return with_weak_tags(with_implied_labels(self.train, self.drugs), self.drugs, self.common_words)
+
+    @cached_property
+    def common_words(self) -> frozenset[str]:
+        """Words too frequent to be a drug that the table lacks."""
+        return frozenset(
             spelled(" ".join(most_common_words(self.train.texts + self.ordinary[::4], _COMMON_WORDS)))
         )
-        return with_weak_tags(with_implied_labels(self.train, self.drugs), self.drugs, common)
 
     @cached_property
     def negatives(self) -> list[str]:

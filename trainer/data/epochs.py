@@ -11,7 +11,7 @@ from trainer.data.examples import Examples
 from trainer.data.patterns import from_patterns
 
 _RENAMED_SHARE, _OTHER_REACTIONS_SHARE = 0.5, 0.5
-_CONTRAST_SHARE, _LONG_POST_SHARE, _LONG_POST_PARTS = 0.04, 0.04, 7
+_CONTRAST_SHARE, _LONG_POST_SHARE, _LONG_POST_PARTS = 0.04, 0.04, 10
 _SHORT_TOKENS = 40
 
 

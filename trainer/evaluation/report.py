@@ -134,4 +134,5 @@ def _reaching(traced: Curve, precision: float) -> str:
     enough = np.flatnonzero(traced.precision >= precision)
     if not len(enough):
         return "none reaches it"
-    return f"{np.floor(traced.thresholds[enough[-1]] * 1e4) / 1e4:.4f}, with recall {traced.recall[enough[-1]]:.3f}"
+    threshold, recall = np.floor(traced.thresholds[enough[-1]] * 1e4) / 1e4, traced.recall[enough[-1]]
+    return f"{threshold:.4f}, with recall {recall:.3f}"

@@ -25,9 +25,7 @@ from trainer.student.calibration import choose_length_penalties
 from trainer.student.embeddings import WordVectors, initialise_embeddings, read_glove, skip_gram
 from trainer.student.loop import Student
 from trainer.student.warm_start import warm_start
-from trainer.teacher.scores import read_scores, read_word_vectors
-
-_MIN_LENGTH_PENALTY = 0.5
+from trainer.teacher.scores import PRETRAINED, read_scores, read_word_vectors
 
 
 def fit_distilled(
@@ -41,24 +39,25 @@ def fit_distilled(
 ) -> None:
     """Train the default recipe, from a parent's weights or from pretrained word vectors."""
     rng, recipe = _begin(out, seed), _with_epochs(DISTILLED, epochs)
-    teacher_scores = Examples.join([read_scores(teacher) for teacher in teachers])
-    if teachers and not teacher_scores:
-        raise FatalError(f"{teachers[0]}: no scores from `rxwatch-train teach`")
+    folders = [teacher for teacher in teachers if (teacher / PRETRAINED).exists()]
+    bundles = [Bundle.open(str(teacher)) for teacher in teachers if teacher not in folders]
+    teacher_scores = Examples.join([read_scores(folder) for folder in folders])
     vocabulary = sources.vocabulary()
     corpus = _require_labels(Corpus(sources, vocabulary.preprocessor(recipe.text)))
     student = Student(build(vocabulary, TASKS, recipe.shape), vocabulary, TASKS, recipe.text)
     if parent:
         warm_start(student, parent)
     else:
-        teacher_vectors = read_word_vectors(teachers[0]) if teachers else None
+        teacher_vectors = read_word_vectors(folders[0]) if folders else None
         initialise_embeddings(
             _word_vectors(corpus, recipe, glove, rng), student.model, vocabulary, teacher_vectors
         )
-    thresholds, screen_threshold = distil(student, corpus, teacher_scores, recipe, rng)
+    thresholds, screen_threshold = distil(student, corpus, teacher_scores, bundles, recipe, rng)
     data = f"{sources.describe()}, {len(teacher_scores)} texts scored by a teacher"
+    data += "".join(f", scores of {bundle.version}" for bundle in bundles)
     students = {"shared": student}
     manifest = manifest_for(out, students, thresholds, data, parent, screen_threshold)
-    _write(out, students, manifest, corpus, _MIN_LENGTH_PENALTY)
+    _write(out, students, manifest, corpus, 0.0)
 
 
 def fit_paper(

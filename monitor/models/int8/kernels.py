@@ -9,12 +9,12 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from monitor.models.int8.kernel_cache import compiled
 from monitor.tasks import Floats, Ints
 
 ZERO, UNIT = 128, 127
 Bytes = NDArray[np.uint8]
 _f = np.float32
-_compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
 _inlined = njit(inline="always")
 
 
@@ -31,7 +31,7 @@ def _byte(value: np.float32) -> np.uint8:
     return np.uint8(np.int32(value * _f(UNIT) + _f(ZERO + 0.5)))
 
 
-@_compiled
+@compiled
 def embed_unknown_words(features: Ints, unknown: Floats, pieces: Floats, vectors: Bytes) -> None:
     """Fill `vectors` for words outside the vocabulary. `unknown` has a row for drug names too."""
     total = np.empty(pieces.shape[1], _f)
@@ -48,7 +48,7 @@ def embed_unknown_words(features: Ints, unknown: Floats, pieces: Floats, vectors
             vector[j] = _byte(min(max(base[j] + total[j] * share, _f(-1)), _f(1)))
 
 
-@_compiled
+@compiled
 def gather_inputs(inputs: Bytes, rows: Ints, at: Ints, step: int, feed: Bytes) -> None:
     """Copy each active post's next input to the front of its row of `feed`.
 
@@ -61,7 +61,7 @@ def gather_inputs(inputs: Bytes, rows: Ints, at: Ints, step: int, feed: Bytes) -
             target[j] = source[j]
 
 
-@_compiled
+@compiled
 def lstm_step(
     accumulators: Ints, affine: Floats, cell_state: Floats, feed: Bytes, at: Ints, step: int, states: Bytes
 ) -> None:
@@ -91,7 +91,7 @@ def lstm_step(
             fed[backward + j] = output[j]
 
 
-@_compiled
+@compiled
 def attention_scores(
     accumulators: Ints, affine: Floats, context: Floats, energies: Floats, token_logits: Floats
 ) -> None:
@@ -113,7 +113,7 @@ def attention_scores(
             token_logits[token, label] = _f(row[j]) * scale[j] + shift[j]
 
 
-@_compiled
+@compiled
 def attention_pool(
     energies: Floats,
     token_logits: Floats,
@@ -148,7 +148,7 @@ def attention_pool(
         first += length
 
 
-@_compiled
+@compiled
 def dense(inputs: Floats | Bytes, weights: Floats, outputs: Floats) -> None:
     """A linear layer. The last row of `weights` is the bias."""
     for row in range(len(inputs)):
@@ -161,7 +161,7 @@ def dense(inputs: Floats | Bytes, weights: Floats, outputs: Floats) -> None:
                 output[j] += value * weight[j]
 
 
-@_compiled
+@compiled
 def max_pool(known: Floats, unknown: Floats, rows: Ints, lengths: Ints, pooled: Floats) -> None:
     """The maximum over each window's rows. `pooled` starts at zero, which applies the ReLU."""
     token = 0
