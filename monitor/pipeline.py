@@ -9,7 +9,7 @@ import numpy as np
 from monitor.events.composer import Composer, retraction
 from monitor.events.decisions import Flags, decide
 from monitor.events.output import OutputRecord, dead_letter, output_record, post_record
-from monitor.events.schema import Event
+from monitor.events.schema import Drug, Event, Reaction
 from monitor.models.bundle import Bundle
 from monitor.models.scorer import Scored, Scorer
 from monitor.posts.batch import ParsedBatch, parse_batches
@@ -68,6 +68,10 @@ class Pipeline:
         origins, posts = batch.parsed.origins, batch.parsed.posts
         for row, flagged in labels.items():
             yield (row, list(self._composer.events(origins[row], posts[row], flagged, batch.scored, row)))
+
+    def explain(self, batch: ScoredBatch, row: int) -> tuple[str | None, list[Drug], list[Reaction]]:
+        """The masked text, drugs and candidate reactions of a post that was not flagged as an ADR."""
+        return self._composer.explain(batch.parsed.posts[row], batch.scored, row)
 
     def outputs(self, batch: ScoredBatch) -> list[OutputRecord]:
         """All that a batch publishes."""

@@ -41,7 +41,7 @@ def export_events(
         while not follower.caught_up:
             for event, *_ in follower.poll():
                 if isinstance(event, Retraction):
-                    ledger.retract(event)
+                    (ledger.restore if event.reason == "restored" else ledger.retract)(event)
                 elif isinstance(event, Sample) and ledger.admits(event):
                     time = event.post.created_at
                     if (not since or since <= time) and (not until or time < until):

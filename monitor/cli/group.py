@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from monitor.errors import FatalError, RetriableError
+from monitor.events.printable import printable
 
 _EXTRAS = {
     "botocore": "aws",
@@ -28,7 +29,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (FatalError, RetriableError) as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(printable(str(error))) from error
         except BrokenPipeError:
             raise  # click ends quietly, as `head` expects.
         except OSError as error:

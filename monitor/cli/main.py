@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 from monitor.cli.group import Commands
-from monitor.cli.options import with_settings
+from monitor.cli.options import with_columns, with_settings
 from monitor.cli.timestamp import TIMESTAMP
+from monitor.files.columns import ColumnChoice
 from monitor.settings import Settings
 
 _TASKS = ["drug", "intake", "adr", "vaccination"]
@@ -59,25 +60,29 @@ def demo(settings: Settings, seconds: float | None, feed_only: bool) -> None:
 
 @main.command()
 @click.argument("file")
+@click.option("--format", "form", type=click.Choice(["json", "csv"]), default="json", show_default=True)
+@click.option("--explain", is_flag=True, help="Give unflagged posts their text, drugs and reactions too.")
+@with_columns
 @with_settings("pipeline")
-def classify(settings: Settings, file: str) -> None:
-    """Score a file without Kafka: a JSON line for each post.
+def classify(settings: Settings, file: str, columns: ColumnChoice, form: str, explain: bool) -> None:
+    """Score a file without Kafka: a line for each post.
 
-    FILE is JSON Lines, a JSON array, CSV, TSV or plain text, gzipped or not; - is standard input.
+    FILE is JSON, CSV, TSV or plain text, compressed or not, a workbook or Parquet; - is standard input.
     """
     from monitor.cli.classify import classify_file
 
-    raise SystemExit(classify_file(settings, file))
+    raise SystemExit(classify_file(settings, file, columns, as_csv=form == "csv", explain=explain))
 
 
 @main.command()
 @click.argument("file")
+@with_columns
 @with_settings("kafka", "topics")
-def publish(settings: Settings, file: str) -> None:
+def publish(settings: Settings, file: str, columns: ColumnChoice) -> None:
     """Put a file, or standard input for -, on the input topic."""
     from monitor.cli.publish import publish_file
 
-    raise SystemExit(publish_file(settings, file))
+    raise SystemExit(publish_file(settings, file, columns))
 
 
 @main.command()

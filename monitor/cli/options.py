@@ -8,6 +8,7 @@ import click
 from pydantic import SecretStr
 from pydantic.fields import FieldInfo
 
+from monitor.files.columns import OPTIONS, ColumnChoice
 from monitor.settings import Area, Settings
 
 Command = Callable[..., None]
@@ -36,6 +37,22 @@ def with_settings(*areas: Area) -> Callable[[Command], Command]:
         return configured
 
     return decorate
+
+
+def with_columns(command: Command) -> Command:
+    """The command gets what the user says of a table's columns as `columns`."""
+
+    @functools.wraps(command)
+    def chosen(*arguments: Any, time_format: str | None, **given: Any) -> None:
+        named = {field: name for option, field in OPTIONS.items() if (name := given.pop(f"{option}_column"))}
+        command(*arguments, columns=ColumnChoice(named, time_format), **given)
+
+    about = "How the time column writes times, such as '%d/%m/%Y %H:%M'."
+    click.option("--time-format", metavar="FORMAT", help=about)(chosen)
+    for option in reversed(OPTIONS):
+        about = f"The column, or JSON key, that holds a post's {option}{' flag' * (option == 'repost')}."
+        click.option(f"--{option}-column", metavar="NAME", help=about)(chosen)
+    return chosen
 
 
 def area_of(field: FieldInfo) -> str:

@@ -1,11 +1,15 @@
 """A team's own codes for reaction terms, such as those of its MedDRA licence."""
 
 import csv
+import re
 from pathlib import Path
 
 from monitor.errors import FatalError
 from monitor.text.reactions import OTHER, Reactions
 from monitor.text.terms import entry_for
+
+_WHOLE_NUMBER = re.compile(r"^(\d+)\.0$")
+"""As a spreadsheet saves a numeric code. One such as R11.0 keeps its ending."""
 
 
 def read_codes(path: Path, reactions: Reactions) -> dict[str, str]:
@@ -40,7 +44,7 @@ def _rows(path: Path, lines: list[str]) -> list[tuple[int, str, str]]:
             if "term" in header and "code" in header:
                 term, code = header.index("term"), header.index("code")
                 return [
-                    (number, cells[term].lower(), cells[code].removesuffix(".0"))
+                    (number, cells[term].lower(), _WHOLE_NUMBER.sub(r"\1", cells[code]))
                     for number, cells in enumerate(rows[at + 1 :], at + 2)
                     if len(cells) > max(term, code) and cells[term] and cells[code]
                 ]

@@ -10,7 +10,7 @@ from monitor.events import identity
 from monitor.events.codes import read_codes
 from monitor.events.findings import Findings
 from monitor.events.output import source_of
-from monitor.events.schema import Event, HourlyCount, PostView, Retraction, Sample, Volume
+from monitor.events.schema import Drug, Event, HourlyCount, PostView, Reaction, Retraction, Sample, Volume
 from monitor.models.scorer import Scored
 from monitor.posts.post import Deletion, Post, case_of
 from monitor.posts.record import Record, position
@@ -70,6 +70,15 @@ class Composer:
                 evidence=findings.evidence(task) if quote else [],
                 fingerprint=fingerprint,
             )
+
+    def explain(self, post: Post, scored: Scored, row: int) -> tuple[str | None, list[Drug], list[Reaction]]:
+        """What an event would hold. Where the tagger marks no reaction, the table's phrases are given."""
+        quote = self._settings.include_text
+        findings = Findings(post.text, scored, row, self._preprocessor, self._drugs, quote=quote)
+        reactions = findings.reactions(self._reactions, self._codes) or findings.reactions(
+            self._reactions, self._codes, by_table=True
+        )
+        return findings.text if quote else None, findings.drugs(), reactions
 
     def sample(self, record: Record, post: Post, scored: Scored, row: int) -> Sample | None:
         """An unflagged post, if it is drawn. The draw depends on its case, so a replay repeats it."""

@@ -43,9 +43,11 @@ class Findings:
         """The drugs and vaccines that it names."""
         return [Drug(**self._span(tokens), ingredients=ingredients) for tokens, ingredients in self._mentions]
 
-    def reactions(self, vocabulary: Reactions, codes: Mapping[str, str] | None) -> list[Reaction]:
+    def reactions(
+        self, vocabulary: Reactions, codes: Mapping[str, str] | None, *, by_table: bool = False
+    ) -> list[Reaction]:
         """The reactions that it reports. `codes` replace the vocabulary's."""
-        if self._tags is None:
+        if self._tags is None or by_table:
             found = cases.listed_reactions(self.words, self._offsets, self._mentions, vocabulary)
         else:
             found = cases.tagged_reactions(self.words, self._tags, self._mentions, vocabulary)

@@ -29,9 +29,22 @@ class Ledger[T]:
         self._cases: OrderedDict[int, _Case[T]] = OrderedDict()
         self._min_revisions: OrderedDict[int, int] = OrderedDict()
         self._case_of_post: dict[int, int] = {}
+        self._dropped: OrderedDict[int, None] = OrderedDict()
 
     def __iter__(self) -> Iterator[T]:
-        return (value for case in self._cases.values() for value in case.entries.values())
+        return (value for case in self._cases for value in self._visible(case))
+
+    def is_dropped(self, event: Sample) -> bool:
+        """Whether the event is kept, but hidden until its post is restored."""
+        return not self._dropped.keys().isdisjoint(_keys(event))
+
+    def restore(self, retraction: Retraction) -> list[T]:
+        """Undo `dropped`, and return the values that are current again."""
+        key = hash(retraction.case)
+        if key not in self._dropped:
+            return []
+        del self._dropped[key]
+        return self._visible(self._case_of_post.get(key, key))
 
     def admits(self, event: Sample) -> bool:
         """Whether the event has not been retracted or replaced."""
@@ -61,6 +74,8 @@ class Ledger[T]:
 
     def retract(self, retraction: Retraction) -> list[T]:
         """Remove and return the values of the retracted events."""
+        if retraction.reason == "dropped":
+            return self._drop(hash(retraction.case))
         min_revision = _ALL_REVISIONS if retraction.before_revision is None else retraction.before_revision
         case = hash(retraction.case)
         # A deletion names the revision that was showing, which after an edit is not the first.
@@ -69,6 +84,19 @@ class Ledger[T]:
         while self._capacity is not None and len(self._min_revisions) > 2 * self._capacity:
             self._min_revisions.popitem(last=False)
         return self._remove(self._case_of_post.get(case, case), min_revision)
+
+    def _drop(self, key: int) -> list[T]:
+        values = self._visible(self._case_of_post.get(key, key))
+        self._dropped[key] = None
+        if self._capacity is not None and len(self._dropped) > self._capacity:
+            self._dropped.popitem(last=False)
+        return values
+
+    def _visible(self, case: int) -> list[T]:
+        kept = self._cases.get(case)
+        return (
+            list(kept.entries.values()) if kept and self._dropped.keys().isdisjoint((case, kept.post)) else []
+        )
 
     def _remove(self, case: int, below: int) -> list[T]:
         held = self._cases.get(case)

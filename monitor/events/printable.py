@@ -1,4 +1,4 @@
-"""Keeps a post's text from acting on a terminal."""
+"""Keeps a post's text from acting on a terminal or a spreadsheet."""
 
 import re
 
@@ -16,3 +16,9 @@ def printable_json(lines: bytes) -> bytes:
     return _CONTROLS.sub(
         lambda found: "\n" if found[0] == "\n" else rf"\u{ord(found[0]):04x}", lines.decode()
     ).encode()
+
+
+def inert_cell(cell: str) -> str:
+    """Without escape codes, and with an apostrophe before what a spreadsheet would run as a formula."""
+    cell = printable(cell, keep="\n\t")
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import IO
 
-from monitor.events.printable import printable
+from monitor.events.printable import inert_cell
 from monitor.events.schema import Event, Sample
 from monitor.tasks import LABELS, TASK_OF, Task
 
@@ -53,10 +53,5 @@ def write_sheet(rows: Iterable[Sequence[str]], stream: IO[bytes]) -> None:
     text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     writer.writerow(COLUMNS)
-    writer.writerows(map(_inert, row) for row in rows)
+    writer.writerows(map(inert_cell, row) for row in rows)
     text.detach()
-
-
-def _inert(cell: str) -> str:
-    cell = printable(cell, keep="\n\t")
-    return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@") else cell

@@ -125,7 +125,7 @@ class Retraction(Published):
     post_id: str
     reason: RetractionReason
     before_revision: int | None
-    """For an edit: revisions below this are retracted. Null retracts them all."""
+    """Revisions below this are retracted, and null retracts all. It is 0 for `restored`."""
     source: Source
 
 

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from monitor.errors import FatalError
 from monitor.files.row import MAX_LINE, Lines, Row, row_of
 
-_BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
+_BETWEEN_VALUES = re.compile(r"[\s,;\[\]]*")
 _OPENS_DOCUMENT = re.compile(r"\s*(?:\[|\{\s*$)")
 
 

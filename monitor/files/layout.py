@@ -2,26 +2,16 @@
 
 import csv
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import mode
 
 from monitor.errors import FatalError
+from monitor.files.columns import ColumnChoice
 from monitor.tasks import LABELS
 
-# For each field, the column names that mean it, the most specific first.
-_NAMES = {
-    "text": ("fulltext", "text", "tweettext", "tweetcontent", "tweet", "content", "body", "post", "message"),
-    "id": ("idstr", "tweetid", "postid", "statusid", "id"),
-    "label": ("label", "class"),
-    "created_at": ("createdat", "timestamp", "date"),
-    "lang": ("lang", "language"),
-    "visibility": ("visibility",),
-    "private": ("private", "isprivate"),
-    "protected": ("protected", "userprotected", "authorprotected"),
-    "task": ("task",),
-    "span": ("span",),
-}
 _LABEL = re.compile(rf"[0-3](?:\.0)?|yes|no|noadr|{'|'.join(LABELS)}", re.IGNORECASE)
+_DELIMITERS, _MAX_HEADER = "\t,;|", 20_000
+_COLUMN_NAME = re.compile(r"[^\W\d][\w .()/-]{0,39}|")
 
 
 @dataclass(frozen=True)
@@ -34,14 +24,14 @@ class Layout:
     header: int
 
 
-def find_layout(sample: list[tuple[int, str]], suffix: str) -> Layout | None:
+def find_layout(sample: list[tuple[int, str]], suffix: str, choice: ColumnChoice) -> Layout | None:
     """The layout of a table that starts with these lines, or None for plain text."""
-    is_table = suffix in (".csv", ".tsv", ".tab")
+    is_table = suffix in (".csv", ".tsv", ".tab") or bool(choice.named)
     headers = [
         layout
         for number, line in sample
-        for delimiter in "\t,;|"
-        if (layout := _as_header(number, line, delimiter))
+        for delimiter in _DELIMITERS
+        if (layout := _as_header(number, line, delimiter, choice))
     ]
     # A title, or a post, can hold the word "text" too. A real header names the most columns.
     best = max(
@@ -54,39 +44,58 @@ def find_layout(sample: list[tuple[int, str]], suffix: str) -> Layout | None:
         default=None,
     )
     if best:
-        return best
+        return replace(best, columns=_columns(best.header, dict(sample)[best.header], best.delimiter, choice))
     first = sample[0][0]
     if not any(
         layout.header == first and layout.width > 1 and layout.columns.keys() & {"id", "label"}
         for layout in headers
     ):
-        if layout := _headerless([line.rstrip("\r\n").split("\t") for _, line in sample]):
+        if not choice.named and (
+            layout := _headerless([line.rstrip("\r\n").split("\t") for _, line in sample])
+        ):
             return layout
-        if not is_table:
+        if not (is_table or _looks_like_table(sample)):
             return None
-    raise FatalError(f"line {first}: no column is named text, tweet or full_text; add such a header")
+    # The error lists the columns of the widest line, as any title above it is narrower.
+    _, number, delimiter = min(
+        (-len(_cells(line, mark)), n, mark) for n, line in sample for mark in _DELIMITERS
+    )
+    line = dict(sample)[number]
+    return Layout(delimiter, len(_cells(line, delimiter)), _columns(number, line, delimiter, choice), number)
 
 
-def _as_header(number: int, line: str, delimiter: str) -> Layout | None:
-    if len(line) > 20_000:
-        return None
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    names = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
-    columns = {
-        field: names.index(name)
-        for field, known in _NAMES.items()
-        for name in reversed(known)
-        if name in names
-    }
-    if "text" in columns and names.count(names[columns["text"]]) > 1 and len(columns) > 1:
-        raise FatalError(f"line {number}: two columns are named {cells[columns['text']].strip()}")
-    return Layout(delimiter, len(cells), columns, number) if columns else None
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[:_MAX_HEADER]], delimiter=delimiter, skipinitialspace=True))
+
+
+def _columns(number: int, header: str, delimiter: str, choice: ColumnChoice) -> dict[str, int]:
+    try:
+        return choice.require(_cells(header, delimiter))
+    except FatalError as error:
+        raise FatalError(f"line {number}: {error}") from None
+
+
+def _as_header(number: int, line: str, delimiter: str, choice: ColumnChoice) -> Layout | None:
+    cells = _cells(line, delimiter) if len(line) < _MAX_HEADER else []
+    return Layout(delimiter, len(cells), columns, number) if (columns := choice.find(cells)) else None
+
+
+def _looks_like_table(sample: list[tuple[int, str]]) -> bool:
+    """Whether the first line is short names with no space after their delimiter, above rows of its width."""
+    header = sample[0][1]
+    return len(sample) > 1 and any(
+        len(names := _cells(header, delimiter)) > 1
+        and delimiter + " " not in header
+        and all(map(_COLUMN_NAME.fullmatch, names))
+        and 2 * sum(len(_cells(line, delimiter)) == len(names) for _, line in sample[1:]) >= len(sample)
+        for delimiter in _DELIMITERS
+    )
 
 
 def _heads_table(layout: Layout, sample: list[tuple[int, str]], *, declared: bool) -> bool:
     """Whether only titles stand above a header and, unless the file is a `declared` table, rows below."""
     above = [line for number, line in sample if number < layout.header]
-    below = [line[:20_000] for number, line in sample if number > layout.header]
+    below = [line[:_MAX_HEADER] for number, line in sample if number > layout.header]
     filled = [sum(bool(cell.strip()) for cell in line.split(layout.delimiter)) for line in above]
     if "id" not in layout.columns and any(count >= layout.width for count in filled) and layout.width > 1:
         return False

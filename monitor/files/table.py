@@ -1,39 +1,27 @@
 """Rows from CSV and TSV, where a stray quote never swallows the rows after it."""
 
 import csv
-import re
 from collections import deque
 from collections.abc import Iterator
 
+from monitor.files.columns import ColumnChoice
 from monitor.files.layout import Layout
-from monitor.files.row import Lines, Row, row_of
+from monitor.files.row import Lines, Row
 
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d{16,}\.0+")
 csv.field_size_limit(2**20)
 
 
-def table_rows(lines: Lines, layout: Layout) -> Iterator[Row]:
+def table_rows(lines: Lines, layout: Layout, choice: ColumnChoice) -> Iterator[Row]:
     """One row for each record below the header that is not blank."""
     for number, cells in _records(lines, layout):
         if cells is None:
             yield Row(number, b"", 'a quoted cell is not closed; write a quote inside one as ""')
-        elif any(cell.strip() for cell in cells):
-            yield _row(number, cells, layout)
-
-
-def _row(number: int, cells: list[str], layout: Layout) -> Row:
-    if len(cells) <= layout.columns["text"] or any(cell.strip() for cell in cells[layout.width :]):
-        return Row(number, b"", f"{len(cells)} cells where the table has {layout.width} columns")
-    fields = {
-        field: cells[column].strip()
-        for field, column in layout.columns.items()
-        if column < len(cells) and (field == "text" or cells[column].strip())
-    }
-    if "id" in fields:
-        if _ROUNDED.fullmatch(fields["id"]):
-            return Row(number, b"", f"a spreadsheet rounded the id {fields['id']}; save ids as text")
-        fields["id"] = fields["id"].removesuffix(".0")
-    return row_of(number, fields)
+        elif not "".join(cells).strip():
+            continue
+        elif len(cells) <= layout.columns["text"] or "".join(cells[layout.width :]).strip():
+            yield Row(number, b"", f"{len(cells)} cells where the table has {layout.width} columns")
+        else:
+            yield choice.row(number, cells, layout.columns)
 
 
 def _records(lines: Lines, layout: Layout) -> Iterator[tuple[int, list[str] | None]]:
@@ -55,7 +43,7 @@ def _records(lines: Lines, layout: Layout) -> Iterator[tuple[int, list[str] | No
             continue
         as_written = line.rstrip("\r\n").split(delimiter, layout.width - 1 if open_ended else -1)
         cells: list[str] | None = as_written
-        if layout.header and any(cell.lstrip(" ").startswith('"') for cell in as_written):
+        if layout.header and '"' in line and any(cell.lstrip(" ").startswith('"') for cell in as_written):
             taken.clear()
             try:
                 reader = csv.reader(following(line), delimiter=delimiter, strict=True, skipinitialspace=True)

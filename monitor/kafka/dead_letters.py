@@ -12,6 +12,7 @@ from monitor.kafka import patches
 from monitor.kafka.cluster import Client, Cluster
 from monitor.kafka.errors import translate_errors
 from monitor.kafka.offsets import end_offsets, offsets_at
+from monitor.posts.parser import OVERSIZED_BATCH
 from monitor.posts.record import position
 
 
@@ -47,7 +48,7 @@ def read_dead_letters(cluster: Cluster, since: float) -> Iterator[DeadLetter]:
 def source_values(
     cluster: Cluster, letters: Iterable[DeadLetter]
 ) -> Iterator[tuple[DeadLetter, bytes | None]]:
-    """Each letter with its record's value, or with None if that record is gone."""
+    """Each letter with its record's value, or with None if that record is gone or too large to read."""
     wanted: dict[TopicPartition, dict[int, DeadLetter]] = defaultdict(dict)
     for letter in letters:
         if replaced := wanted[letter.source].get(letter.offset):
@@ -62,7 +63,8 @@ def source_values(
                     if record.offset in by_offset and position(record).startswith(
                         by_offset[record.offset].id
                     ):
-                        yield by_offset.pop(record.offset), record.value or b""
+                        value = record.value or b""
+                        yield by_offset.pop(record.offset), None if value == OVERSIZED_BATCH else value
             yield from ((letter, None) for letter in by_offset.values())
 
 

@@ -79,6 +79,9 @@ def _add(post: Post, record: Record, batch: ParsedBatch, reposts: bool) -> None:
     """Add a post to those scored, or to those skipped."""
     if post.created is None:
         post.created = received(record.timestamp)
+    # Many exports keep no other sign of a retweet.
+    if post.repost_of is None and post.text.startswith("RT @") and post.platform in ("twitter", "plain"):
+        post.repost_of = ""
     if post.revision and not post.private:
         batch.deletions.append(
             (record, Deletion(post.platform, post.id, "edited", post.first_id, post.revision))

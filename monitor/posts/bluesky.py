@@ -1,9 +1,24 @@
-"""Bluesky's Jetstream, in its first form and in the newer envelope."""
+"""Bluesky's Jetstream, in both its envelopes, and the pages of its API."""
+
+from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 from msgspec import Raw, Struct
 
-from monitor.posts.post import Deletion, Item, Notice, ParseError, Payload, Post, Short, Signatures, Time
+from monitor.posts.post import (
+    Deletion,
+    Item,
+    Notice,
+    ParseError,
+    Payload,
+    Post,
+    Short,
+    Signatures,
+    Time,
+    read_page,
+    starts_with,
+)
 from monitor.posts.times import seconds
 
 _POSTS = "app.bsky.feed.post"
@@ -48,6 +63,36 @@ class _Typed(Struct):
     type: str = msgspec.field(name="$type")
 
 
+class _Profile(Struct):
+    did: Short
+    labels: list[_Label] = []
+
+
+class _View(Struct, rename="camel"):
+    uri: Short
+    author: _Profile
+    record: _Record
+    indexed_at: Time = None
+    labels: list[_Label] = []
+
+
+class _Reason(_Typed):
+    by: _Profile | None = None
+    uri: Short | None = None
+
+
+class _Entry(Struct):
+    post: Raw = Raw(b"null")
+    reason: _Reason | None = None
+    replies: list[Raw] = []
+
+
+class _Page(Struct):
+    feed: list[Raw] = []
+    posts: list[Raw] = []
+    thread: Raw = Raw(b"null")
+
+
 class _Envelope(Struct):
     payload: Raw
 
@@ -84,27 +129,48 @@ def _commit(commit: _Commit, did: str, received: Time) -> list[Item]:
     uri = f"at://{did}/{_POSTS}/{commit.rkey}"
     if commit.operation == "delete":
         return [Deletion("bluesky", uri, "deleted")]
-    record = _decode_record(commit.record)
-    try:
-        created = seconds(record.created_at)
-    except ParseError:  # The author's own program wrote this field.
-        created = None
+    post = _post(uri, did, _decode_record(commit.record), received)
+    post.revision = _microseconds(commit.rev) if commit.operation == "update" else 0
+    return [post]
+
+
+def _post(uri: str, did: str, record: _Record, received: Time, labels: Sequence[_Label] = ()) -> Post:
+    # The author's own program wrote createdAt, so it may be unreadable, or later than the post was seen.
+    times = [seconds(received)]
+    with suppress(ParseError):
+        times.append(seconds(record.created_at))
     langs = record.langs or []
     lang = next((lang for lang in langs if lang.lower().startswith("en")), next(iter(langs), None))
-    opted_out = any(label.val == _OPT_OUT for label in (record.labels.values if record.labels else ()))
-    revision = _microseconds(commit.rev) if commit.operation == "update" else 0
-    return [
-        Post(
-            "bluesky",
-            uri,
-            record.text,
-            created or seconds(received),
-            lang,
-            did,
-            revision=revision,
-            opted_out=opted_out,
-        )
-    ]
+    opted_out = any(
+        label.val == _OPT_OUT for label in (*labels, *(record.labels.values if record.labels else ()))
+    )
+    return Post(
+        "bluesky", uri, record.text, min(filter(None, times), default=None), lang, did, opted_out=opted_out
+    )
+
+
+def _view(payload: Payload) -> list[Item]:
+    view = msgspec.json.decode(payload, type=_View)
+    return [_post(view.uri, view.author.did, view.record, view.indexed_at, view.labels + view.author.labels)]
+
+
+def _entry(payload: Payload) -> list[Item]:
+    """Of a feed or a thread. One without a post stands for one that is blocked or gone."""
+    entry = msgspec.json.decode(payload, type=_Entry)
+    items: list[Item]
+    items = _view(entry.post) if starts_with(entry.post, "{") else [Notice()]
+    if entry.reason and entry.reason.type.endswith("#reasonRepost") and isinstance(post := items[0], Post):
+        # A feed may hold the original too, so the repost is named after who made it.
+        reposter = entry.reason.by.did if entry.reason.by else ""
+        post.repost_of, post.id, post.author = post.id, entry.reason.uri or f"{post.id}#{reposter}", reposter
+    return items + read_page(entry.replies, _entry) if entry.replies else items
+
+
+def _page(payload: Payload) -> list[Item]:
+    page = msgspec.json.decode(payload, type=_Page)
+    if starts_with(page.thread, "{"):
+        return _entry(page.thread)
+    return read_page(page.feed, _entry) if page.feed else read_page(page.posts, _view)
 
 
 def _microseconds(rev: str) -> int:
@@ -115,4 +181,12 @@ def _microseconds(rev: str) -> int:
         raise ParseError("wrong_type", "the update has no valid rev") from error
 
 
-SIGNATURES: Signatures = [("did kind", _event), ("$type payload", _envelope)]
+SIGNATURES: Signatures = [
+    ("did kind", _event),
+    ("$type payload", _envelope),
+    ("uri author record", _view),
+    ("only post reply reason feedContext reqId", _entry),
+    ("only feed cursor reqId", _page),
+    ("only posts cursor hitsTotal", _page),
+    ("only thread threadgate", _page),
+]

@@ -1,26 +1,11 @@
 """Tweets as Kafka Connect's Twitter sources write them."""
 
-import re
-
 import msgspec
 from msgspec import Struct
 
-from monitor.posts.post import (
-    Deletion,
-    Id,
-    Item,
-    ParseError,
-    Payload,
-    Post,
-    PrivacyFlags,
-    Short,
-    Signatures,
-    Time,
-)
+from monitor.posts.post import Id, Item, Payload, Post, PrivacyFlags, Short, Signatures, Time
 from monitor.posts.times import seconds
 from monitor.text.folding import unescape
-
-_KEY = re.compile(rb'"?(\d{1,20})"?|.*?\b(?:Status)?Id"? ?[:=] ?"?(\d{1,20})\b.*', re.DOTALL)
 
 
 class _User(Struct, rename="pascal"):
@@ -58,7 +43,7 @@ class _CamelStatus(_Status, rename="camel", kw_only=True):
 
 
 def _post(status: _Status) -> list[Item]:
-    user, reposted = status.user or _User(), status.retweet or status.text.startswith("RT @")
+    user, reposted = status.user or _User(), status.retweet
     post = Post(
         "twitter",
         str(status.id),
@@ -68,7 +53,7 @@ def _post(status: _Status) -> list[Item]:
         user.id,
         bool(user.protected) or status.marked_private,
         repost_of="" if reposted else None,
-        truncated=bool((status.truncated or reposted) and "…" in status.text[-30:]),
+        truncated=bool((status.truncated or status.text.startswith("RT @")) and "…" in status.text[-30:]),
         country=status.place.country_code if status.place else None,
     )
     return [post]
@@ -80,13 +65,6 @@ def _pascal(payload: Payload) -> list[Item]:
 
 def _camel(payload: Payload) -> list[Item]:
     return _post(msgspec.json.decode(payload, type=_CamelStatus))
-
-
-def tombstone(key: bytes | None) -> list[Item]:
-    """A null value deletes the tweet that its key names."""
-    if key and len(key) < 4096 and (named := _KEY.fullmatch(key)):
-        return [Deletion("twitter", (named[1] or named[2]).decode(), "deleted")]
-    raise ParseError("unknown_shape", "a null value whose key names no tweet")
 
 
 SIGNATURES: Signatures = [("Id Text", _pascal), ("id text createdAt user", _camel)]

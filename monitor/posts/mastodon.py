@@ -1,7 +1,5 @@
 """Mastodon statuses, bare or inside the events of its streaming API."""
 
-import re
-
 import msgspec
 from msgspec import Struct
 
@@ -20,10 +18,8 @@ from monitor.posts.post import (
     replace_lone_surrogates,
 )
 from monitor.posts.times import seconds
-from monitor.text.folding import unescape
+from monitor.text.folding import html_to_text
 
-_BREAK = re.compile(r"<br\s?/?>|</(?:p|li|blockquote|pre|h\d)>")
-_TAG = re.compile(r"<[^<>]*>")
 _NOTICES = (
     "notification",
     "filters_changed",
@@ -69,7 +65,7 @@ def _status(payload: Payload) -> list[Item]:
     # The source text comes in place of the content only in the reply to a deletion.
     if status.content is None and not private:
         return [Deletion("mastodon", str(status.id), "deleted", status.uri)]
-    body = unescape(_TAG.sub("", _BREAK.sub("\n", source.content or ""))).strip()
+    body = html_to_text(source.content or "")
     post = Post(
         "mastodon",
         str(status.id),

@@ -6,7 +6,18 @@ from functools import lru_cache
 import msgspec
 from msgspec import Raw
 
-from monitor.posts import bluesky, connect, direct_messages, mastodon, plain, reddit, twitter_v1, twitter_v2
+from monitor.posts import (
+    bluesky,
+    connect,
+    direct_messages,
+    mastodon,
+    plain,
+    reddit,
+    snscrape,
+    twitter_v1,
+    twitter_v2,
+    youtube,
+)
 from monitor.posts.post import (
     Item,
     Notice,
@@ -18,6 +29,7 @@ from monitor.posts.post import (
     replace_lone_surrogates,
     starts_with,
 )
+from monitor.posts.tombstones import tombstone
 
 MAX_RECORD_BYTES = 16 * 2**20
 OVERSIZED_BATCH = b"\0oversized"
@@ -35,7 +47,7 @@ def parse(value: bytes | None, key: bytes | None = None) -> list[Item]:
     """All that a record holds: never nothing, and never an exception."""
     try:
         if value is None:
-            return connect.tombstone(key)
+            return tombstone(key)
         if len(value) > MAX_RECORD_BYTES:
             raise ParseError("too_large", f"{len(value)} bytes; the limit is {MAX_RECORD_BYTES}")
         if len(value) > _MAX_JSON_VALUES and value.count(b",") > _MAX_JSON_VALUES:
@@ -95,8 +107,28 @@ def _unwrap(payload: Payload) -> list[Item]:
     return _dispatch(inner)
 
 
+def _archived(payload: Payload) -> list[Item]:
+    """X's archives wrap each tweet. A string under that key is a plain post's text."""
+    inner = msgspec.json.decode(payload, type=dict[str, Raw])["tweet"]
+    return _dispatch(inner) if starts_with(inner, "{") else plain.read(payload)
+
+
+def _data_page(payload: Payload) -> list[Item]:
+    """Arctic Shift's and Pushshift's pages have the same envelope as X's."""
+    if b'"subreddit"' in bytes(payload) and starts_with(
+        data := msgspec.json.decode(payload, type=dict[str, Raw])["data"], "["
+    ):
+        parts = msgspec.json.decode(data, type=list[Raw])
+        if parts and starts_with(parts[0], "{") and "subreddit" in _decode_top_level(parts[0]):
+            return read_page(parts, _element)
+    return twitter_v2.read_envelope(payload)
+
+
 def _unknown(payload: Payload) -> list[Item]:
-    raise ParseError("unknown_shape", "no known platform has these keys, and none is named text")
+    raise ParseError(
+        "unknown_shape",
+        "no known platform has these keys, and none is named text; for a file, see --text-column",
+    )
 
 
 # The first that fits wins: private messages come first, and any other object with a text last.
@@ -109,6 +141,10 @@ _BEFORE_TWEETS: Signatures = [
 ]
 _SIGNATURES = [
     *_BEFORE_TWEETS,
+    ("only tweet", _archived),
+    ("only data error", _data_page),
+    *snscrape.SIGNATURES,
+    *youtube.SIGNATURES,
     *twitter_v1.SIGNATURES,
     *twitter_v2.SIGNATURES,
     *connect.SIGNATURES,

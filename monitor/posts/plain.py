@@ -2,8 +2,23 @@
 
 import msgspec
 
-from monitor.posts.post import Id, Item, ParseError, Payload, Post, PrivacyFlags, Short, Signatures, Time
+from monitor.posts.post import (
+    Deletion,
+    Id,
+    Item,
+    Notice,
+    ParseError,
+    Payload,
+    Post,
+    PrivacyFlags,
+    Short,
+    Signatures,
+    Time,
+)
+from monitor.posts.reddit import is_removed, with_title
 from monitor.posts.times import seconds
+
+_NO = frozenset({"", "none", "false", "f", "no", "n", "0", "0.0"})
 
 
 class User(PrivacyFlags):
@@ -28,28 +43,43 @@ class Texts(PrivacyFlags):
 class _Plain(Texts):
     id: Id | None = None
     tweet_id: Id | None = None
+    title: object = None
     created_at: Time = None
     lang: Short | None = None
     author: Id | None = None
     user: User | str | int | None = None
+    is_retweet: object = None
+    repost_of: Id | None = None
+    deleted: object = None
 
 
 _decode = msgspec.json.Decoder(_Plain).decode
 
 
-def _read(payload: Payload) -> list[Item]:
+def _is_set(flag: object) -> bool:
+    return bool(flag) and str(flag).lower() not in _NO
+
+
+def read(payload: Payload) -> list[Item]:
+    """Any object with a text."""
     plain = _decode(payload)
     text = plain.fullest
     if text is None:
         raise ParseError("wrong_type", "the text is null")
     post_id = plain.id if plain.tweet_id is None else plain.tweet_id
     post = Post("plain", "" if post_id is None else str(post_id).strip(), text, seconds(plain.created_at))
-    post.lang, post.author = plain.lang, plain.author
-    post.private = plain.marked_private
+    post.lang, post.author, post.private = plain.lang, plain.author, plain.marked_private
     if isinstance(plain.user, User):  # A tweet that its collector trimmed.
         post.platform, post.author = "twitter", post.author or plain.user.id
         post.private |= plain.user.marked_private
+    title = plain.title if isinstance(plain.title, str) else None
+    if is_removed(text, title) or _is_set(plain.deleted):
+        return [Deletion(post.platform, post.id, "deleted") if post.id else Notice()]
+    if title:
+        post.text = with_title(title, text)
+    if plain.repost_of not in (None, "0", 0) or _is_set(plain.is_retweet):
+        post.repost_of = str(plain.repost_of or "")
     return [post]
 
 
-SIGNATURES: Signatures = [("text", _read), ("full_text", _read), ("tweet", _read)]
+SIGNATURES: Signatures = [("text", read), ("full_text", read), ("tweet", read)]

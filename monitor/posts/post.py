@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
-Platform = Literal["twitter", "bluesky", "mastodon", "reddit", "plain"]
+Platform = Literal["twitter", "bluesky", "mastodon", "reddit", "youtube", "plain"]
 Skip = Literal["private", "opted_out", "repost", "language", "empty"]
-RetractionReason = Literal["deleted", "dropped", "withheld", "edited"]
+RetractionReason = Literal["deleted", "dropped", "withheld", "edited", "restored"]
 ParseErrorReason = Literal[
     "invalid_json", "invalid_utf8", "binary", "wrong_type", "unknown_shape", "too_deep", "too_large"
 ]
@@ -20,7 +20,7 @@ Id = Short | int
 Time = Short | float | None
 _Flag = bool | int | str | None
 MAX_PAGE_POSTS, MAX_PAGE_CHARACTERS = 5000, 3_000_000
-_PUBLIC_VALUES = frozenset({"public", "unlisted", "none", "false", "no", "0", ""})
+_PUBLIC_VALUES = frozenset({"public", "unlisted", "restricted", "user", "none", "false", "no", "0", ""})
 _ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})")
 
 
@@ -110,6 +110,11 @@ needs `a` and allows nothing beside it but `b` and `c`."""
 def case_of(platform: Platform, post_id: str) -> str:
     """The id of the case that began with this post."""
     return f"{platform}:{post_id}"
+
+
+def restored(platform: Platform, post_id: str) -> Deletion:
+    """Undoes `dropped`. It takes back no revision, so a reader that does not know it changes nothing."""
+    return Deletion(platform, post_id, "restored", before_revision=0)
 
 
 def notice(payload: Payload) -> list[Item]:

@@ -1,5 +1,7 @@
 """Reddit's comments and submissions: bare, as `{kind, data}`, or in a listing."""
 
+import re
+
 import msgspec
 from msgspec import Raw, Struct
 
@@ -21,6 +23,13 @@ from monitor.posts.times import seconds
 from monitor.text.folding import unescape
 
 _DELETED = ("[deleted]", "[removed]")
+_NOTICE = re.compile(r"\[ ?(?:deleted(?: by user)?|removed|Removed by (?:Reddit|moderator).{0,200}) ?\]\s*")
+
+
+class _Meta(Struct):
+    """What Arctic Shift saw when it fetched the post a second time."""
+
+    was_deleted_later: bool | None = None
 
 
 class _Content(PrivacyFlags, kw_only=True):
@@ -34,6 +43,8 @@ class _Content(PrivacyFlags, kw_only=True):
     subreddit_type: str | None = None
     crosspost_parent: Short | None = None
     dest: str | None = None
+    removed_by_category: str | None = None
+    meta: _Meta | None = msgspec.field(default=None, name="_meta")
     replies: Raw = Raw(b"null")
 
 
@@ -49,6 +60,16 @@ class _Listing(Struct):
 _decode = msgspec.json.Decoder(_Content).decode
 
 
+def is_removed(text: str | None, title: str | None) -> bool:
+    """Whether Reddit has put a notice in place of a post's words."""
+    return bool((text and _NOTICE.fullmatch(text)) or (title and _NOTICE.fullmatch(title)))
+
+
+def with_title(title: str | None, text: str | None) -> str:
+    """A title and its text are one post."""
+    return "\n".join(filter(None, [title, text]))
+
+
 def _content(payload: Payload) -> list[Item]:
     content = _decode(payload)
     if content.body is None and content.title is None:
@@ -60,12 +81,13 @@ def _content(payload: Payload) -> list[Item]:
     for reply in replies:
         if isinstance(reply, Post):
             reply.private |= private
-    if (content.body or content.selftext) in _DELETED:
+    gone = content.removed_by_category or (content.meta and content.meta.was_deleted_later)
+    if gone or is_removed(content.body or content.selftext, content.title):
         return [Deletion("reddit", name, "deleted"), *replies]
     post = Post(
         "reddit",
         name,
-        unescape("\n".join(filter(None, [content.title, content.selftext, content.body]))),
+        unescape(with_title(content.title, content.selftext or content.body)),
         seconds(content.created_utc),
         author=None if content.author in _DELETED else content.author,
         private=private,

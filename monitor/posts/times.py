@@ -16,6 +16,8 @@ _ZONES = {
     "NZDT": "+1300", "BRT": "-0300",
 }  # fmt: skip
 _OFFSET = re.compile(r" (?:GMT|UTC)?([+-]\d\d):?(\d\d)(?: \(.*\))?")
+_DAY_FIRST = re.compile(r"\d\d?-[A-Za-z]{3}-\d{4} \d\d?:\d\d[AP]M")
+"""As Meltwater writes them."""
 _KNOWN_ZONES = {"UTC", "GMT", "EST", "EDT", "CST", "CDT", "MST", "MDT", "PST", "PDT"}
 
 
@@ -51,10 +53,15 @@ def _from_text(text: str) -> float:
         if text[:4].isdigit():
             parsed = datetime.fromisoformat(text.removesuffix(" UTC"))
             return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+        if _DAY_FIRST.fullmatch(text):
+            return datetime.strptime(text, "%d-%b-%Y %I:%M%p").replace(tzinfo=UTC).timestamp()
         parts = [_ZONES.get(part, part) for part in _OFFSET.sub(r" \1\2", text).split()]
         named = {part for part in parts[3:] if part.isalpha() and part.isupper()}
         if named <= _KNOWN_ZONES and (fields := parsedate_tz(" ".join(parts))):
             return datetime(*fields[:6], tzinfo=UTC).timestamp() - (fields[9] or 0)
     except ValueError, OverflowError:
         pass
-    raise ParseError("wrong_type", "the time is not ISO 8601, Twitter's form or a Unix time")
+    raise ParseError(
+        "wrong_type",
+        "the time is not ISO 8601, Twitter's form or a Unix time; for a table, see --time-format",
+    )

@@ -20,6 +20,7 @@ from monitor.posts.post import (
     Time,
     notice,
     read_page,
+    restored,
 )
 from monitor.posts.times import seconds
 from monitor.text.folding import unescape
@@ -53,6 +54,20 @@ class Edit(_Identified):
     edit_tweet_ids: list[Short] = msgspec.field(default_factory=list)
 
 
+class _Revisions(Struct, rename="camel"):
+    """An archive's edit history. It stands under `initial`, or under `edit` and `editControlInitial`."""
+
+    edit_tweet_ids: list[Short] = []
+    initial: _Revisions | None = None
+    edit: _Revisions | None = None
+    edit_control_initial: _Revisions | None = None
+
+    @property
+    def ids(self) -> list[str]:
+        inner = self.initial or self.edit or self.edit_control_initial
+        return inner.ids if inner else self.edit_tweet_ids
+
+
 class _Tweet(_Identified):
     text: str | None = None
     full_text: str | None = None
@@ -65,6 +80,8 @@ class _Tweet(_Identified):
     place: _Place | None = None
     retweeted_status: _Tweet | None = None
     edit_history: Edit | None = None
+    edit_info: _Revisions | None = None
+    deleted_at: Time = None
     matching_rules: Rules | None = None
 
 
@@ -76,6 +93,7 @@ class _Compliance(Struct):
     delete: _About | None = None
     drop: _About | None = None
     status_withheld: _About | None = None
+    undrop: _About | None = None
     tweet_edit: Edit | None = None
 
 
@@ -141,9 +159,16 @@ def _post(tweet: _Tweet) -> list[Item]:
     if text is None:
         raise ParseError("wrong_type", "the tweet has no text")
     user, post_id = tweet.user or _Identified(), _id(tweet)
-    first_id, revision = (
-        revision_in(tweet.edit_history.edit_tweet_ids, post_id) if tweet.edit_history else (None, 0)
+    if tweet.deleted_at:  # In an archive's deleted-tweets.js.
+        return [Deletion("twitter", post_id, "deleted")]
+    history = (
+        tweet.edit_history.edit_tweet_ids
+        if tweet.edit_history
+        else tweet.edit_info.ids
+        if tweet.edit_info
+        else []
     )
+    first_id, revision = revision_in(history, post_id)
     post = Post(
         "twitter",
         post_id,
@@ -172,10 +197,10 @@ def _compliance(payload: Payload) -> list[Item]:
     event = msgspec.json.decode(payload, type=_Compliance)
     if event.tweet_edit:
         return [edited(_id(event.tweet_edit), event.tweet_edit.edit_tweet_ids)]
-    about = event.delete or event.drop or event.status_withheld or _About()
+    about = event.delete or event.drop or event.undrop or event.status_withheld or _About()
     reason: RetractionReason = "deleted" if event.delete else "dropped" if event.drop else "withheld"
     if tweet_id := _id(about.status or about):
-        return [Deletion("twitter", tweet_id, reason)]
+        return [restored("twitter", tweet_id) if event.undrop else Deletion("twitter", tweet_id, reason)]
     raise ParseError("unknown_shape", "the notice names no tweet")
 
 
@@ -183,7 +208,7 @@ USER_NOTICES = [
     f"user_{verb}"
     for verb in ("withheld", "delete", "undelete", "protect", "unprotect", "suspend", "unsuspend")
 ]
-_NOTICES = ["limit", "warning", "disconnect", "friends", "friends_str", "scrub_geo", "undrop", *USER_NOTICES]
+_NOTICES = ["limit", "warning", "disconnect", "friends", "friends_str", "scrub_geo", *USER_NOTICES]
 
 SIGNATURES: Signatures = [
     *(
@@ -192,7 +217,7 @@ SIGNATURES: Signatures = [
         for text in ("text", "full_text")
     ),
     ("statuses", _search),
-    *((f"only {key}", _compliance) for key in ("delete", "drop", "status_withheld", "tweet_edit")),
+    *((f"only {key}", _compliance) for key in ("delete", "drop", "undrop", "status_withheld", "tweet_edit")),
     *((f"only {key}", notice) for key in _NOTICES),
     ("event source target", notice),
 ]

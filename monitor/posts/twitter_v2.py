@@ -1,5 +1,7 @@
 """The v2 API of Twitter and X: stream envelopes, pages, flattened tweets and compliance events."""
 
+import re
+
 import msgspec
 from msgspec import Raw, Struct
 
@@ -19,6 +21,7 @@ from monitor.posts.post import (
     Time,
     notice,
     read_page,
+    restored,
     starts_with,
 )
 from monitor.posts.times import seconds
@@ -61,6 +64,8 @@ class _Tweet(_Body):
     matching_rules: Rules | None = None
     event_type: str | None = None
     dm_conversation_id: Id | None = None
+    payload: Raw = Raw(b"null")
+    includes: Raw = Raw(b"{}")
 
 
 class _Includes(Struct):
@@ -68,6 +73,15 @@ class _Includes(Struct):
     places: list[_Place] = []
     tweets: list[_Body] = []
     posts: list[_Body] = []
+
+
+class _ActivityUser(User):
+    data: User | None = None
+
+
+class _ActivityIncludes(Struct):
+    users: list[_ActivityUser] = []
+    tweets: list[_Body] = []
 
 
 class _Envelope(Struct):
@@ -83,12 +97,15 @@ class _Subject(Struct):
 class _Change(Struct):
     tweet: _Subject | None = None
     post: _Subject | None = None
+    favorite: _Subject | None = None
     edit_tweet_ids: list[Short] = []
 
 
 class _Job(Struct):
     id: Id
     action: str
+    reason: str | None = None
+    created_at: Time = None
 
 
 _decode = msgspec.json.Decoder(_Tweet).decode
@@ -98,9 +115,13 @@ _REASONS: dict[str, RetractionReason] = {
     "drop": "dropped",
     "withheld": "withheld",
     "tweet_edit": "edited",
+    "undrop": "restored",
 }
+_FIRST_SNOWFLAKE_SECONDS, _LEAST_SNOWFLAKE = 1_288_915_200, 10**11
+_CUT = re.compile(r"…(?: https://t\.co/\w+)?$")
+_TWEET_LENGTH = 270
 _MESSAGES = ("MessageCreate", "ParticipantsJoin", "ParticipantsLeave")
-_NOTICES = {"undrop", "scrub_geo", "user_profile_modification", *USER_NOTICES}
+_NOTICES = {"scrub_geo", "user_profile_modification", *USER_NOTICES}
 
 
 class _Page:
@@ -116,6 +137,8 @@ class _Page:
         tweet = _decode(payload)
         if tweet.event_type in _MESSAGES:
             return [Post("twitter", str(tweet.id or ""), "", private=True)]
+        if tweet.event_type and starts_with(tweet.payload, "{"):
+            return _activity(tweet.event_type, tweet.payload, tweet.includes)
         if tweet.text is None:
             return _compliance(payload)
         references = tweet.referenced_tweets or tweet.referenced_posts or ()
@@ -132,10 +155,12 @@ class _Page:
             isinstance(part, PrivacyFlags) and part.marked_private for part in (tweet, author, tweet.user)
         )
         post.private = marked or bool(tweet.dm_conversation_id) or tweet.author_id in self._protected
-        # Without the references, only its opening tells a retweet.
-        if reposted or (tweet.text.startswith("RT @") and not references):
-            post.repost_of = str((reposted and reposted.id) or "")
-            post.truncated = source is tweet and text.endswith("…")
+        if reposted:
+            post.repost_of = str(reposted.id or "")
+        cut_retweet = source is tweet and text.startswith("RT @")
+        post.truncated = (
+            not note and (cut_retweet or len(text) > _TWEET_LENGTH) and bool(_CUT.search(text[-40:]))
+        )
         history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or []
         post.first_id, post.revision = revision_in(history, post_id)
         post.tags = tags_of(tweet.matching_rules or self._rules)
@@ -147,12 +172,24 @@ class _Page:
 _NO_ENVELOPE = _Page(_Includes(), None)
 
 
-def _envelope(payload: Payload) -> list[Item]:
+def read_envelope(payload: Payload) -> list[Item]:
+    """A tweet, an event or a page of them under `data`."""
     envelope = _decode_envelope(payload)
     page = _Page(envelope.includes or _Includes(), envelope.matching_rules)
     if starts_with(envelope.data, "["):
         return read_page(msgspec.json.decode(envelope.data, type=list[Raw]), page.read)
     return page.read(envelope.data)
+
+
+def _activity(kind: str, payload: Raw, includes: Raw) -> list[Item]:
+    """An event of the Activity API."""
+    if kind == "post.create":
+        included = msgspec.json.decode(includes, type=_ActivityIncludes)
+        users = [user.data or user for user in included.users]
+        return _Page(_Includes(users, tweets=included.tweets), None).read(payload)
+    if kind == "post.delete":
+        return [Deletion("twitter", str(msgspec.json.decode(payload, type=_Subject).id), "deleted")]
+    return [Post("twitter", "", "", private=True) if kind.startswith(("dm.", "chat.")) else Notice()]
 
 
 def _compliance(payload: Payload) -> list[Item]:
@@ -163,17 +200,28 @@ def _compliance(payload: Payload) -> list[Item]:
             change = msgspec.json.decode(body, type=_Change)
             if (subject := change.tweet or change.post) and kind == "tweet_edit":
                 return [edited(str(subject.id), change.edit_tweet_ids)]
+            if subject and kind == "undrop":
+                return [restored("twitter", str(subject.id))]
+            if change.favorite:
+                return [Notice()]
             if subject:
                 return [Deletion("twitter", str(subject.id), _REASONS[kind])]
     raise ParseError("unknown_shape", "neither a tweet with text nor a known compliance event")
 
 
+def _names_a_user(job: _Job) -> bool:
+    """Results about users and about tweets look alike, but a tweet's id holds its time since late 2010."""
+    about_account = job.reason in ("deactivated", "protected", "suspended")
+    recent = (seconds(job.created_at) or 0) > _FIRST_SNOWFLAKE_SECONDS
+    return about_account and recent and str(job.id).isdecimal() and int(job.id) < _LEAST_SNOWFLAKE
+
+
 def _job_result(payload: Payload) -> list[Item]:
     job = msgspec.json.decode(payload, type=_Job)
+    if "scrub_geo" in (job.action, job.reason) or _names_a_user(job):
+        return [Notice()]
     if job.action == "delete":
         return [Deletion("twitter", str(job.id), "deleted")]
-    if job.action == "scrub_geo":
-        return [Notice()]
     raise ParseError("unknown_shape", "a compliance result with an unknown action")
 
 
@@ -193,7 +241,7 @@ _MARKERS = (
 )
 SIGNATURES: Signatures = [
     *((f"{marker} text", _NO_ENVELOPE.read) for marker in _MARKERS),
-    ("only data includes matching_rules meta errors __twarc", _envelope),
+    ("only data includes matching_rules meta errors __twarc", read_envelope),
     ("id action reason", _job_result),
     ("only errors meta __twarc", notice),
     ("only meta __twarc", notice),

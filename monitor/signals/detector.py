@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from itertools import product
 
 from monitor.events.ledger import Ledger
 from monitor.events.schema import Event, Published, Retraction, Signal, Volume
@@ -28,6 +29,9 @@ class Detector:
         """Ingest an event, retraction or signal written at a time. A post dated after that is left out."""
         if isinstance(event, Event):
             self._event(event, written)
+        elif isinstance(event, Retraction) and event.reason == "restored":
+            for case, tally in product(self._ledger.restore(event), self._tallies):
+                tally.add(case)
         elif isinstance(event, Retraction):
             self._remove(self._ledger.retract(event), uncount=True)
         elif isinstance(event, Signal):
@@ -86,7 +90,7 @@ class Detector:
             tuple({sys.intern(reaction.term) for reaction in event.reactions}),
             tuple(hash(key) for key in (event.fingerprint, event.post.author) if key),
         )
-        for tally in self._tallies:
+        for tally in () if self._ledger.is_dropped(event) else self._tallies:
             tally.add(case)
         self._remove(self._ledger.add(event, case), uncount=False)
 

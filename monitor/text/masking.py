@@ -17,11 +17,11 @@ _AT, _DOT = (
     r"\ ?[(\[{<] \ ?(?:at|@)\ ? [)\]}>]\ ?",
     r"(?: \ ?[(\[{<] \ ?(?:dot|\.)\ ? [)\]}>]\ ? | \ dot\  | \ \.\  )",
 )
-_SPELT_SUFFIX = rf"{_COMMON_SUFFIX} (?: {_DOT} \w\w \b )?"
+_SPELT_SUFFIX = rf"(?! (?<=\ \.\ ) (?:social|blog) ) {_COMMON_SUFFIX} (?: {_DOT} \w\w \b )?"
 _PROVIDER = r"(?:gmail|googlemail|yahoo|hotmail|outlook|icloud|proton(?:mail)?|aol)"
 _EMAIL = re.compile(
     rf"""{_LOCAL_PART} (?:
-          [@\uff20] [\w-]{{1,63}} (?: \.[\w-]{{1,63}} ){{1,6}}
+          (?: [@\uff20] | &\#(?:64|x40); ) (?P<domain> [\w-]{{1,63}} (?: \.[\w-]{{1,63}} ){{1,6}} )
         | (?: {_AT} | \ ?[@\uff20]\  | [@\uff20] ) [\w-]{{1,63}} (?: (?:{_DOT}|\.) [\w-]{{1,63}} ){{0,3}}?
           (?:{_DOT}|\.) {_SPELT_SUFFIX}
         | \ at\  [\w-]{{1,63}} (?: {_DOT} [\w-]{{1,63}} ){{0,3}}? {_DOT} {_SPELT_SUFFIX}
@@ -33,23 +33,26 @@ _HOST = r"(?: [\w-]{1,63} \. ){1,8} [a-z][\w-]{1,62}"
 _LINK = re.compile(
     rf"""
       (?P<scheme> https?:// ) (?: [^\s/@]{{1,200}} @ )? (?P<host> [\w.-]+ ) (?: [:/?\#] \S* )?
-    | (?<![\w@.-]) (?P<bare> {_HOST} ) (?P<path> / \S+ | (?! [\w@-] ) )
+    | (?<![\w@-]) (?<!\w\.) (?P<bare> {_HOST} ) (?P<path> (?: (?::\d+)? / | \?\w+= | \# ) \S+ | (?! [\w@-] ) )
     """,
     _FLAGS,
 )
 _DID = re.compile(r"at://\S+ | \b did:(?:plc|web):[\w.:%-]*\w", _FLAGS)
 _HANDLE = re.compile(rf"(?: [@\uff20] | &\#(?:64|x40); ) {_NAME} (?: [.@-]{_NAME} )*", _FLAGS)
+_AT_A_TIME = re.compile(r"@(?:\d\d?(?:\.?\d\d)?[ap]m|night|bedtime|noon|midnight)(?:\.[A-Z][a-z]*)?\Z")
 _WORD_BEFORE = re.compile(r"[\w*$@]{0,24}\Z")
 _REDDIT_USER = re.compile(
-    rf"""\b ( (?: u(?! / (?:[md]?l|kg|day|h|hrs?|week) (?![\w\\-]) ) | (?<=/)users? ) / )
+    rf"""\b ( (?: u(?! / (?:\w\w?|day|night|dose|min|hrs|hour|week) (?![\w\\-]) ) | (?<=/)users? ) / )
         -? {_NAME} (?: [.:-]+{_NAME} )*""",
     _FLAGS,
 )
 _CASHTAG = re.compile(r"(?<![\w$])\$(?![A-Z]{1,5}\b)[A-Za-z][\w-]{3,}")
+_TYPOS = frozenset("con cmo ocm vom comm coom ney ogr example test".split())
+_SUFFIXES_THAT_ARE_WORDS = frozenset("no so it my am at is in as by do".split())
 _TRAILING = ".,;:!?)]}\"'\u2026"
 # Trying a pattern at every position is slow, so a quick search comes first.
 _MAY_HOLD_EMAIL = re.compile(
-    rf"\w[@\uff20]|[@\uff20] |[(\[{{<] ?(?:at|@)|\bdot\b| \. |{_PROVIDER}", re.IGNORECASE
+    rf"\w[@\uff20]|&#|[@\uff20] |[(\[{{<] ?(?:at|@)|\bdot\b| \. |{_PROVIDER}", re.IGNORECASE
 ).search
 _MAY_HOLD_LINK = re.compile(r"\.[^\W\d]\w|://").search
 
@@ -62,11 +65,11 @@ def mask(text: str, uncensor: Callable[[str], str] = str) -> str:
     if ":" in text:
         text = _DID.sub("@user", text)
     if _MAY_HOLD_EMAIL(text):
-        text = _EMAIL.sub("[email]", text)
+        text = _EMAIL.sub(_address, text)
     if _MAY_HOLD_LINK(text):
         text = _LINK.sub(_site, text)
     if "@" in text or "\uff20" in text or "&#" in text:
-        text = _HANDLE.sub(lambda handle: handle[0] if _is_censored(handle, uncensor) else "@user", text)
+        text = _HANDLE.sub(lambda handle: handle[0] if _is_no_handle(handle, uncensor) else "@user", text)
     if "/" in text:
         text = _REDDIT_USER.sub(r"\1user", text)
     if "$" in text:
@@ -74,9 +77,19 @@ def mask(text: str, uncensor: Callable[[str], str] = str) -> str:
     return mask_phones(text) if HAS_DIGITS.search(text) else text
 
 
-def _is_censored(handle: re.Match[str], uncensor: Callable[[str], str]) -> bool:
+def _address(email: re.Match[str]) -> str:
+    """A missing space, as in "50mg@night.Then", gives the form of an address without a public suffix."""
+    labels = (email["domain"] or "").lower().split(".")[1:]
+    is_sentence = len(labels) == 1 and not _suffixes().publicsuffix(labels[0]) and labels[0] not in _TYPOS
+    return email[0] if is_sentence else "[email]"
+
+
+def _is_no_handle(handle: re.Match[str], uncensor: Callable[[str], str]) -> bool:
+    if _AT_A_TIME.match(handle[0]):
+        return True
     before = _WORD_BEFORE.search(handle.string, max(handle.start() - 24, 0), handle.start())
-    return bool(before and before[0] and handle[0][0] == "@" and "@" not in uncensor(before[0] + handle[0]))
+    word = handle[0].partition(".")[0]
+    return bool(before and before[0] and word[0] == "@" and "@" not in uncensor(before[0] + word))
 
 
 def _site(link: re.Match[str]) -> str:
@@ -86,10 +99,13 @@ def _site(link: re.Match[str]) -> str:
     site: str | None = _suffixes().privatesuffix(host)
     if link["scheme"]:
         return f"{link['scheme']}{site or 'link'}{after}"
-    if host.endswith(".bsky.social"):
+    if ".bsky.social" in host:
         return "@user" + after
     # Without a scheme or a path, words joined by full stops look much the same.
-    is_link = site and (link["path"] or (site != host and re.search(rf"\.{_COMMON_SUFFIX}$", host)))
+    has_path = link["path"] and not (
+        host.rpartition(".")[2] in _SUFFIXES_THAT_ARE_WORDS and re.fullmatch(r"/[a-z]+\W*", link["path"])
+    )
+    is_link = site and (has_path or (site != host and re.search(rf"\.{_COMMON_SUFFIX}$", host)))
     return f"{site}{after}" if is_link else link[0]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import pairwise
 
 _GAP = r"[\ ().\u00a0\u202f\u3000\uff08\uff09\uff0d\u2010-\u2014\u2212-]"
 HAS_DIGITS = re.compile(rf"\d(?:{_GAP}{{0,3}}\d){{6}}")
@@ -14,17 +15,19 @@ _BY_FORM = re.compile(
     rf"""{_START} (?:
           (?:[+\uff0b]|00) \d (?: {_GAP}{{0,3}} \d ){{6,14}}
         | (?: 1{_GAP}? )? \(? \d{{3}} {_GAP}{{0,3}} \d{{3}} {_GAP}{{0,3}} \d{{4}}
-        | \(? 0 \d (?: {_GAP}{{0,2}} \d ){{7,9}}
-        | \d{{3}} [.\u2011-] \d{{4}}
+        | (?! \d\d-\d\d-\d\d\ \d\d-\d\d-\d\d ) \(? 0 \d (?: {_GAP}{{0,2}} \d ){{7,9}}
+        | 0 \d{{2,4}} \ ?/\ ? \d{{3}} (?: {_GAP}? \d ){{3,5}}
+        | (?: \d{{3}} / )? \d{{3}} [.\u2011-] \d{{4}}
     ) {_END} (?! {_GAP} \d{{3}} )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CANDIDATE = re.compile(
     rf"{_START} \(? \d (?: {_GAP}{{0,3}} \d ){{7,24}}+ {_END}", re.VERBOSE | re.IGNORECASE
 )
-_DATE = re.compile(
-    r"(?:19|20)\d\d([.\- ]?)[01]?\d\1[0-3]?\d(?: \d\d?)?|[0-3]?\d([.\- ])[0-3]?\d\2(?:19|20)\d\d(?: \d\d?)?"
-)
+_DATE = r"""(?: (?:19|20)\d\d (?: [01]\d[0-3]\d | [.\ -] [01]?\d [.\ -] [0-3]?\d )
+    | [0-3]?\d [.\ -] [0-3]?\d [.\ -] (?:19|20)\d\d | [0-3]?\d - [0-3]?\d - \d\d )"""
+_DATES = re.compile(rf"{_DATE} (?: \ \d\d? | [\ \u2013-]{{1,3}} {_DATE} )?", re.VERBOSE)
+_LADDER = re.compile(r"[1-9]\d{0,3}(?:\.5)?(?:-[1-9]\d{0,3}(?:\.5)?)+")
 _YEARS = re.compile(r"(?:(?:19|20)\d\d\D*)+")
 _REGIONS = """IN US GB ES FR DE IT BR MX CN JP KR ID PH PK BD NG KE ZA EG TR RU PL PT NL SE NO DK AU SG
 HK MY TH VN AR CO CL PE AE SA""".split()
@@ -38,11 +41,11 @@ def mask_phones(text: str) -> str:
     checked = 0
 
     def by_form(match: re.Match[str]) -> str:
-        return match[0] if _DATE.fullmatch(match[0]) else "[phone]"
+        return match[0] if _DATES.fullmatch(match[0]) or _is_dose_ladder(match[0]) else "[phone]"
 
     def by_numbering_plan(match: re.Match[str]) -> str:
         nonlocal checked
-        if _is_quantity(match[0]):
+        if _is_quantity(match[0]) or _is_dose_ladder(match[0]):
             return match[0]
         checked += 1
         return "[phone]" if checked > _MAX_CHECKED or _is_phone(match[0]) else match[0]
@@ -54,8 +57,18 @@ def _is_quantity(candidate: str) -> bool:
     """A date, a span of years, decimals, or a ladder of round doses such as "25-50-100-150"."""
     groups = re.findall(r"\d+", candidate)
     round_doses = all(len(group) <= 4 and group[0] != "0" and int(group) % 5 == 0 for group in groups)
-    return bool(round_doses or _DATE.fullmatch(candidate) or _YEARS.fullmatch(candidate)) or any(
+    return bool(round_doses or _DATES.fullmatch(candidate) or _YEARS.fullmatch(candidate)) or any(
         len(group) == 1 for group in groups[2:]
+    )
+
+
+def _is_dose_ladder(candidate: str) -> bool:
+    """Rising steps that at most double, such as "500-1000" or "37.5-75-150"."""
+    if not _LADDER.fullmatch(candidate):
+        return False
+    doses = [float(dose) for dose in candidate.split("-")]
+    return all(low < high <= 2 * low for low, high in pairwise(doses)) and (
+        len(doses) > 2 or not any(dose % 25 for dose in doses)
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from monitor.errors import FatalError
 from monitor.text.preprocessor import EXPRESSIVE, Preprocessor
@@ -26,6 +26,16 @@ class CustomTerms(BaseModel):
     reactions: dict[str, list[str]] = {}
     never: list[str] = []
     """Phrases that must not match."""
+
+    @field_validator("drugs", "reactions")
+    @classmethod
+    def _has_words(cls, synonyms: dict[str, list[str]]) -> dict[str, list[str]]:
+        for phrase, meaning in table_of(synonyms).items():
+            if all(word.startswith("<") for word in phrase.removeprefix(AMBIGUOUS).split()):
+                raise ValueError(
+                    f"a phrase for {meaning} has no word: it is empty, a number or over 30 letters"
+                )
+        return synonyms
 
     @classmethod
     def read(cls, path: Path | None) -> Self:

@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import os
 import subprocess
@@ -70,3 +72,39 @@ def test_a_short_write_is_an_error_even_when_unbuffered(tmp_path):
         )
     assert done.returncode == 1
     assert done.stderr == b"Error: output: File too large\n"
+
+
+def test_csv_has_a_row_for_every_post_and_no_formula():
+    table = f"Ref,Words\n1,={REACTION}\n2,nice day\n3,RT @a: {REACTION}\n"
+    done = rxwatch("classify", "-", stdin=table, format="csv", text_column="Words", id_column="Ref")
+    flagged, quiet, repost = csv.DictReader(io.StringIO(done.stdout.removeprefix("\ufeff")))
+    assert flagged["text"] == f"'={REACTION}"
+    assert flagged["reactions"] == "dizziness; nausea"
+    assert flagged["blamed"] == "quetiapine"
+    assert quiet["flags"] == ""
+    assert float(quiet["adr"]) < 0.1
+    assert repost["skipped"] == "repost"
+
+
+def test_explain_gives_an_unflagged_posts_drugs_and_reactions():
+    result = json.loads(
+        rxwatch(
+            "classify", "-", "--explain", stdin="advil for my headache", threshold_drug=1, threshold_intake=1
+        ).stdout
+    )
+    assert result["flags"] == []
+    assert [drug["ingredients"] for drug in result["drugs"]] == [["ibuprofen"]]
+    assert [reaction["term"] for reaction in result["reactions"]] == ["headache"]
+
+
+def test_progress_shows_on_a_terminal():
+    reader, terminal = os.openpty()
+    done = subprocess.run(
+        [PROGRAMS / "rxwatch", "classify", "-"],
+        input=b"a b\nc d\n",
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+        check=True,
+    )
+    assert b"2 rows" in os.read(reader, 65536)
+    assert len(done.stdout.splitlines()) == 2

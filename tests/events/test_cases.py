@@ -146,3 +146,8 @@ def test_a_wrong_codes_file_is_named(tmp_path, table, cause):
     (tmp_path / "codes.csv").write_text(table)
     with pytest.raises(FatalError, match=cause):
         read_codes(tmp_path / "codes.csv", REACTIONS)
+
+
+def test_a_code_with_a_letter_keeps_its_decimal(tmp_path):
+    (tmp_path / "codes.csv").write_text("term,code\nnausea,R11.0\n")
+    assert read_codes(tmp_path / "codes.csv", REACTIONS) == {"nausea": "R11.0"}

@@ -13,7 +13,7 @@ def current_ids(records, capacity=None):
     ledger = Ledger(capacity)
     for record in records:
         if isinstance(record, Retraction):
-            ledger.retract(record)
+            (ledger.restore if record.reason == "restored" else ledger.retract)(record)
         elif ledger.admits(record):
             ledger.replaced_by(record)
             ledger.add(record, record.id)
@@ -38,3 +38,12 @@ def test_the_same_events_remain_in_any_order(records, wanted):
 
 def test_a_capacity_evicts_the_oldest():
     assert current_ids(map(event, range(1, 6)), capacity=2) == ["4-0-adr", "5-0-adr"]
+
+
+@pytest.mark.parametrize("at", range(3))
+def test_a_restored_post_is_current_again_unless_it_was_deleted(at):
+    records = [retraction(1, reason="dropped"), retraction(1, 0, "restored")]
+    records.insert(at, event(1))
+    assert current_ids(records) == ["1-0-adr"]
+    assert current_ids([*records, retraction(1, reason="dropped")]) == []
+    assert current_ids([retraction(1), *records]) == []

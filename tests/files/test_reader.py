@@ -1,5 +1,6 @@
 import gzip
 import json
+from compression import zstd
 
 import pytest
 
@@ -31,6 +32,15 @@ def rows(tmp_path):
         ("a.csv", "\ufeff" + CSV.replace("\n", "\r\n")),
         ("a.csv", CSV.replace("\n", "\r")),
         ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)),
+        ("a.zst", zstd.compress(CSV.encode())),
+        ("a.csv", CSV.encode("utf-16")),
+        (
+            "a.txt",
+            f'Hit Sentence\tDocument ID\r\nso "tired", again\t"""{ID}"""\r\ncafé; closed\t2'.encode("utf-16"),
+        ),
+        ("a.csv", f"""status_id,text\nx{ID},"b'so ""tired"", again'"\n2,b'caf\\xc3\\xa9; closed'\n"""),
+        ("a.js", "window.YTD.tweets.part0 = [ " + json.dumps(CLEAN, indent=2)[2:]),
+        ("a.js", "Grailbird.data.tweets_2013_01 = \n" + json.dumps(CLEAN)),
         ("a.csv", "Posts, text and ids\n\n" + CSV.replace("\n2", "\n,\n\n2")),
         ("a.csv", f' Tweet ID ;Full_Text;\n{ID};"so ""tired"", again";\n2.0;"café; closed";\n'),
         ("a.tsv", f'tweet\ttweet_id\nso "tired", again\t{ID}\ncafé; closed\t2'),
@@ -70,7 +80,10 @@ def test_a_row_is_never_taken_for_the_header(rows):
 
 
 def test_a_table_is_recognised_without_a_suffix(rows):
-    assert rows('user,text\nbob,"two\nlines"\namy,x\n', "piped") == [{"text": "two\nlines"}, {"text": "x"}]
+    assert rows('user,text\nbob,"two\nlines"\namy,x\n', "piped") == [
+        {"text": "two\nlines", "author": "bob"},
+        {"text": "x", "author": "amy"},
+    ]
 
 
 def test_plain_text_is_a_post_a_line_whatever_it_says(rows):
@@ -99,7 +112,19 @@ def test_a_bad_row_is_reported_and_the_rest_are_read(rows, row, cause):
     ("name", "content", "cause"),
     [
         ("a.csv", "id,words\n1,x\n", r"a\.csv: line 1: no column is named text"),
-        ("a.csv", CSV.encode("utf-16"), "not UTF-8"),
+        (
+            "a.txt",
+            "Number,Words\n11,a rash\n12,fine\n",
+            "the columns are: Number, Words. Name .* --text-column",
+        ),
+        ("a.csv", CSV.encode("utf-16-le"), "encoding other than"),
+        ("a.txt", "<?xml version='1.0'?>\n<posts/>", "XML"),
+        ("a.txt", "{'id': 1, 'text': 'a rash'}\n", "Python"),
+        ("a.db", b"SQLite format 3\0\x10", "binary"),
+        ("a.parquet", b"PAR1\x15 cut short", "not a Parquet file"),
+        ("a.xlsx", b"PK\x03\x04 cut short", "not a workbook"),
+        pytest.param("a.zst", zstd.compress(b"x" * 2**27), "over 16 MiB", id="one endless line"),
+        pytest.param("a.gz", gzip.compress(b"\n" * 2**27), "blank lines", id="endless blank lines"),
         ("a.json", '[\n{"text": "a"},\n{"text": }\n]', "line 3: invalid JSON"),
         ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-12], "ended before"),
     ],

@@ -56,12 +56,20 @@ def test_a_response_is_copied_once(unreachable):
 
 def test_a_refused_connection_to_the_coordinator_is_retried_and_not_raised(site):
     with Cluster(Settings(**site.options)).producer() as producer:
-        client = producer._sender._client
-        (broker,) = client.cluster.brokers()
+        sender = producer._sender
+        (broker,) = sender._client.cluster.brokers()
+        answers, run_once = [], sender.run_once
+
+        def ask_first():  # Only the sender's thread may poll the client.
+            answers.append(sender._client.await_ready(broker.node_id, timeout_ms=1000))
+            run_once()
+
         site.kafka.kill()
         try:
-            assert [client.await_ready(broker.node_id, timeout_ms=1000) for _ in range(3)][-1] is False
+            sender.run_once = ask_first
+            until(lambda: sender.wakeup() or answers[-1:] == [False], 30)
         finally:
+            sender.run_once = run_once
             site.kafka.start()
 
 

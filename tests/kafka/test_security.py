@@ -206,6 +206,6 @@ def test_msk_iam_needs_credentials_and_is_offered_to_the_broker(site, keys, tmp_
     aws = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_DEFAULT_REGION": "eu-west-1", "HOME": str(tmp_path)}
     assert "no AWS credentials" in fatal_error(options, aws)
     # Apache Kafka has no such mechanism, and says so.
-    assert "AWS_MSK_IAM" in fatal_error(
+    assert "UnsupportedSaslMechanism" in fatal_error(
         options, aws | {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": PASSWORD}
     )

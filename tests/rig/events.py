@@ -45,8 +45,8 @@ def event(
     )
 
 
-def retraction(case, before_revision=None):
-    reason = "deleted" if before_revision is None else "edited"
+def retraction(case, before_revision=None, reason=None):
+    reason = reason or ("deleted" if before_revision is None else "edited")
     return Retraction(
         id=f"gone-{case}",
         case=f"twitter:{case}",

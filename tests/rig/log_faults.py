@@ -2,9 +2,12 @@
 
 import signal
 from collections import Counter
+from contextlib import closing
 
-from confluent_kafka import ElectionType, KafkaException, TopicPartition
+from confluent_kafka import ElectionType, KafkaException
 from confluent_kafka.admin import NewTopic
+from kafka import KafkaAdminClient
+from kafka.errors import KafkaError
 
 from tests.rig.client import REACTION, Site, posts
 from tests.rig.daemon import Daemon, until
@@ -60,12 +63,12 @@ def unclean_election(kafka, restart):
 
 
 def _elected(kafka, topic):
+    # confluent-kafka's elect_leaders raises SystemError on this Python.
     try:
-        kafka.admin.elect_leaders(
-            ElectionType.UNCLEAN, [TopicPartition(topic, 0)], request_timeout=5
-        ).result()
+        with closing(KafkaAdminClient(bootstrap_servers=kafka.servers, request_timeout_ms=5000)) as admin:
+            admin.elect_leaders(ElectionType.UNCLEAN.value, {topic: [0]})
         return kafka.admin.list_topics(topic, timeout=5).topics[topic].partitions[0].leader == 1
-    except KafkaException:
+    except KafkaException, KafkaError:
         return False
 
 

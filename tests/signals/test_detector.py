@@ -153,3 +153,10 @@ def test_posts_dated_in_the_future_neither_signal_nor_push_history_out(stream):
     stream.feed(*stream.surge(time=soon), *stream.surge(time=far), volume("far", far, 25))
     assert not [signal for _ in range(4) for signal in stream.hour()]
     assert stream.hour(stream.surge())
+
+
+def test_dropped_posts_count_again_once_restored(stream):
+    surge = stream.surge()
+    assert not stream.hour([*surge, *(retraction(case.post.id, reason="dropped") for case in surge)])
+    signals = stream.hour([retraction(case.post.id, 0, "restored") for case in surge])
+    assert ("adr:ciprofloxacin", 25) in {(signal.series, signal.observed) for signal in signals}

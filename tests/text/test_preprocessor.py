@@ -66,3 +66,7 @@ def test_each_token_of_a_chunk_has_its_own_place():
     offsets = TokenOffsets(text, RICH)
     spans = [text[slice(*offsets[at])] for at in range(len(RICH.tokens(text)))]
     assert spans == ["so", "Xanax", "can\u2019t", "sleep", "!", "help"]
+
+
+def test_a_ligature_cannot_multiply_a_posts_length():
+    assert RICH.normalise("a\ufdfab \u338e").split() == ["a", "b", "mg"]

@@ -94,3 +94,10 @@ def test_a_wrong_terms_file_is_named(tmp_path):
     (tmp_path / "terms.toml").write_text("[drug]\na = []")
     with pytest.raises(FatalError, match=r"terms\.toml: drug: Extra"):
         CustomTerms.read(tmp_path / "terms.toml")
+
+
+@pytest.mark.parametrize("phrase", ["", "512", "dichlorodiphenyltrichloroethane"])
+def test_a_phrase_without_a_word_is_refused_at_the_start(tmp_path, phrase):
+    (tmp_path / "terms.toml").write_text(f'[drugs]\nddt = ["{phrase}"]')
+    with pytest.raises(FatalError, match="a phrase for ddt has no word"):
+        CustomTerms.read(tmp_path / "terms.toml")

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from monitor.errors import FatalError
+from monitor.files.columns import ColumnChoice
 from monitor.files.reader import read_rows
 from monitor.posts.plain import Texts
 from monitor.tasks import COLUMNS, REACTION_BEGIN, TASKS, Task
@@ -114,7 +115,7 @@ def read_labelled(files: Mapping[Task, Sequence[Path]], reviewed: Sequence[Path]
 
 def _read(path: Path) -> Iterator[tuple[str, str, _Fields]]:
     decode = msgspec.json.Decoder(_Fields).decode
-    for row in read_rows(path, times=False):
+    for row in read_rows(path, ColumnChoice(times=False)):
         where = f"{path}: line {row.line}"
         try:
             fields = decode(row.payload)
