@@ -28,7 +28,7 @@ def workbook_rows(stored: BinaryIO, choice: ColumnChoice) -> Iterator[Row]:
     try:
         workbook = CalamineWorkbook.from_filelike(stored)
         for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             rows = enumerate(
                 (list(map(_cell, row)) for row in (sheet.iter_rows() if sheet.height else ())), 1
             )
