@@ -8,10 +8,12 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka.errors import KafkaConnectionError
 from kafka.net.transport import KafkaTCPTransport
 from kafka.protocol.frame import KafkaBytes
 
 from monitor.errors import RetriableError
+from monitor.kafka import patches
 from monitor.kafka.cluster import Cluster
 from monitor.settings import Settings
 from tests.rig.broker import free_port
@@ -54,23 +56,13 @@ def test_a_response_is_copied_once(unreachable):
     assert peak < 1.5 * 2**22
 
 
-def test_a_refused_connection_to_the_coordinator_is_retried_and_not_raised(site):
-    with Cluster(Settings(**site.options)).producer() as producer:
-        sender = producer._sender
-        (broker,) = sender._client.cluster.brokers()
-        answers, run_once = [], sender.run_once
-
-        def ask_first():  # Only the sender's thread may poll the client.
-            answers.append(sender._client.await_ready(broker.node_id, timeout_ms=1000))
-            run_once()
-
-        site.kafka.kill()
-        try:
-            sender.run_once = ask_first
-            until(lambda: sender.wakeup() or answers[-1:] == [False], 30)
-        finally:
-            sender.run_once = run_once
-            site.kafka.start()
+def test_a_refused_connection_to_the_coordinator_is_retried_and_not_raised():
+    with patches.closing_network() as network:
+        client = network(bootstrap_servers=f"127.0.0.1:{free_port()}")
+        with pytest.raises(KafkaConnectionError):
+            client.await_ready("bootstrap-0", timeout_ms=1000)
+        patches.retry_unsent_requests(SimpleNamespace(_sender=SimpleNamespace(_client=client)))
+        assert client.await_ready("bootstrap-0", timeout_ms=1000) is False
 
 
 def test_a_producer_with_undeliverable_records_stops_its_thread(site):
