@@ -1,5 +1,6 @@
 """Apache Kafka from Maven. `python -m tests.rig.broker` runs one on localhost:9092."""
 
+import fcntl
 import os
 import shutil
 import signal
@@ -32,11 +33,14 @@ def free_port():
 
 
 def _fetch():
-    if not LIBRARIES.exists():
-        partial = LIBRARIES.with_name(f"partial-{os.getpid()}")
-        options = ["-DincludeScope=runtime", f"-DoutputDirectory={partial}"]
-        subprocess.run(["mvn", "-q", "-B", _COPY, *options], cwd=Path(__file__).parent, check=True)
-        partial.rename(LIBRARIES)
+    LIBRARIES.parent.mkdir(parents=True, exist_ok=True)
+    with LIBRARIES.with_name("fetch.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Test processes start together.
+        if not LIBRARIES.exists():
+            partial = LIBRARIES.with_name(f"partial-{os.getpid()}")
+            options = ["-DincludeScope=runtime", f"-DoutputDirectory={partial}"]
+            subprocess.run(["mvn", "-q", "-B", _COPY, *options], cwd=Path(__file__).parent, check=True)
+            partial.rename(LIBRARIES)
 
 
 class Kafka:

@@ -95,6 +95,7 @@ def test_corrections_are_learnt_without_forgetting(tmp_path):
     rows += [(task, label, text) for text in wrong for task, label in answers.items()]
     done = train("fit", tmp_path / "next", reviewed=write(tmp_path / "r.csv", rows), **{"from": "distilled"})
     assert "1 rows have no label" in done.stderr
+    assert "adr has 8 labels; a gain is unlikely below 200" in done.stderr
     assert Bundle.open(tmp_path / "next").manifest.parent == Bundle.open("distilled").version
     before, after = Predictor.open("distilled"), Predictor.open(str(tmp_path / "next"))
     assert before.flags(wrong)[:, ADR].sum() >= 4

@@ -27,6 +27,9 @@ from trainer.student.loop import Student
 from trainer.student.warm_start import warm_start
 from trainer.teacher.scores import PRETRAINED, read_scores, read_word_vectors
 
+_LABELS_TO_GAIN = 200
+"""Measured in docs/review.md."""
+
 
 def fit_distilled(
     out: Path,
@@ -79,6 +82,9 @@ def fit_further(out: Path, sources: Sources, parent: Bundle, epochs: int | None,
     if not sources.labelled:
         raise FatalError("no labels; fill in the label column of a file from `rxwatch export`")
     corpus = Corpus(sources, parent.preprocessor(), validate=False)
+    for task in TASKS:
+        if 0 < (count := int(corpus.train.knows(task).sum())) < _LABELS_TO_GAIN:
+            say(f"{task} has {count} labels; a gain is unlikely below {_LABELS_TO_GAIN}")
     students = fine_tune(parent, corpus, replace(FINE_TUNING, epochs=epochs or FINE_TUNING.epochs), rng)
     data = f"{old.data}, then {len(sources.labelled)} more labels"
     manifest = manifest_for(out, students, old.thresholds, data, parent, old.screen_threshold)
