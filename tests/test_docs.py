@@ -39,7 +39,7 @@ def test_real_events_fit_the_asyncapi_document_and_the_example_reads_them(site):
     producer.produce(
         f"{site.name}.volume",
         earlier.value,
-        headers=earlier.headers,
+        headers=[*earlier.headers, ("ce_source", b"urn:rxwatch:test")],
         timestamp=int(time.time() - 7200) * 1000,
     )
     producer.flush()
