@@ -53,7 +53,8 @@ def test_a_reaction_in_the_last_sentence_of_a_long_post_is_found(bundle):
     ordinary = " ".join(random.Random(0).sample(TEXTS[:150], 40))[:2000]
     scored = Scorer.of(bundle)([ordinary, f"{ordinary}. {REACTION}"])
     assert decide(scored.scores, bundle.manifest.thresholds)[:, LABELS.index("adr")].tolist() == [False, True]
-    assert scored.attention(1, "adr")[0] > 250
+    first, weights = scored.attention(1, "adr")
+    assert first + np.argmax(weights) >= len(scored.normalised[0].split())
 
 
 def test_the_daemon_imports_neither_tensorflow_nor_the_trainer_and_turns_telemetry_off():

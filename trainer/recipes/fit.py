@@ -27,6 +27,8 @@ from trainer.student.loop import Student
 from trainer.student.warm_start import warm_start
 from trainer.teacher.scores import PRETRAINED, read_scores, read_word_vectors
 
+_MIN_LENGTH_PENALTY = 0.5
+"""Too few long validation posts are flagged to show that none is needed."""
 _LABELS_TO_GAIN = 200
 """Measured in docs/review.md."""
 
@@ -60,7 +62,7 @@ def fit_distilled(
     data += "".join(f", scores of {bundle.version}" for bundle in bundles)
     students = {"shared": student}
     manifest = manifest_for(out, students, thresholds, data, parent, screen_threshold)
-    _write(out, students, manifest, corpus, 0.0)
+    _write(out, students, manifest, corpus, _MIN_LENGTH_PENALTY)
 
 
 def fit_paper(
