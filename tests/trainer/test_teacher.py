@@ -1,5 +1,8 @@
 """`teach` with real transformers, small and untrained. It needs the `teach` extra."""
 
+from collections import defaultdict
+from statistics import fmean
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -70,12 +73,11 @@ def test_teach_learns_scores_new_texts_and_resumes(models, files, written, tmp_p
     assert read_word_vectors(folder)["headache"].shape == (64,)
     scores, answers = Predictor.open(str(folder)).scores(validation.texts)[:, adr], validation.targets[:, adr]
     assert scores[answers == 1].mean() > scores[answers == 0].mean() + 0.3
-    by_word = {
-        word: tag[DRUG]
-        for text, tags in zip(more.texts, more.tags, strict=True)
-        for word, tag in zip(text.split(), tags, strict=True)
-    }
-    assert by_word["anydrug"] > 0.5 > by_word["gave"]
+    by_word = defaultdict(list)
+    for text, tags in zip(more.texts, more.tags, strict=True):
+        for word, tag in zip(text.split(), tags, strict=True):
+            by_word[word].append(float(tag[DRUG]))
+    assert fmean(by_word["anydrug"]) > 0.5 > fmean(by_word["gave"])
 
 
 def test_a_generator_that_cannot_be_loaded_is_named_before_any_training(models, tmp_path):
