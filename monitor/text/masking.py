@@ -11,6 +11,7 @@ from monitor.text.phones import HAS_DIGITS, mask_phones
 _FLAGS = re.VERBOSE | re.IGNORECASE
 # Reddit writes an underscore as \_, and copied text has invisible marks.
 _NAME = r"(?:\\_|[\w\u200b-\u200f\u2060-\u2069])+"
+_AT_SIGN = r"(?: [@\uff20] | &\#(?:64|x40); )"
 _LOCAL_PART = r"(?<![\w@]) \w[\w.+'\\-]{0,63}"
 _COMMON_SUFFIX = r"(?:com|org|net|edu|gov|io|social|blog|co\.uk|co\ ?\.\ ?uk|de|fr|ca)\b"
 _AT, _DOT = (
@@ -21,7 +22,7 @@ _SPELT_SUFFIX = rf"(?! (?<=\ \.\ ) (?:social|blog) ) {_COMMON_SUFFIX} (?: {_DOT}
 _PROVIDER = r"(?:gmail|googlemail|yahoo|hotmail|outlook|icloud|proton(?:mail)?|aol)"
 _EMAIL = re.compile(
     rf"""{_LOCAL_PART} (?:
-          (?: [@\uff20] | &\#(?:64|x40); ) (?P<domain> [\w-]{{1,63}} (?: \.[\w-]{{1,63}} ){{1,6}} )
+          {_AT_SIGN} (?P<domain> [\w-]{{1,63}} (?: \.[\w-]{{1,63}} ){{1,6}} )
         | (?: {_AT} | \ ?[@\uff20]\  | [@\uff20] ) [\w-]{{1,63}} (?: (?:{_DOT}|\.) [\w-]{{1,63}} ){{0,3}}?
           (?:{_DOT}|\.) {_SPELT_SUFFIX}
         | \ at\  [\w-]{{1,63}} (?: {_DOT} [\w-]{{1,63}} ){{0,3}}? {_DOT} {_SPELT_SUFFIX}
@@ -38,7 +39,7 @@ _LINK = re.compile(
     _FLAGS,
 )
 _DID = re.compile(r"at://\S+ | \b did:(?:plc|web):[\w.:%-]*\w", _FLAGS)
-_HANDLE = re.compile(rf"(?: [@\uff20] | &\#(?:64|x40); ) {_NAME} (?: [.@-]{_NAME} )*", _FLAGS)
+_HANDLE = re.compile(rf"{_AT_SIGN} {_NAME} (?: [.@-]{_NAME} )*", _FLAGS)
 _AT_A_TIME = re.compile(r"@(?:\d\d?(?:\.?\d\d)?[ap]m|night|bedtime|noon|midnight)(?:\.[A-Z][a-z]*)?\Z")
 _WORD_BEFORE = re.compile(r"[\w*$@]{0,24}\Z")
 _REDDIT_USER = re.compile(
